@@ -1,0 +1,12 @@
+from .classifier.naive_bayes import NaiveBayes as NaiveBayes
+from .classifier.presets import BernoulliNB as BernoulliNB
+from .classifier.presets import CategoricalNB as CategoricalNB
+from .classifier.presets import ComplementNB as ComplementNB
+from .classifier.presets import GaussianNB as GaussianNB
+from .classifier.presets import MultinomialNB as MultinomialNB
+from .likelihoods.bernoulli import Bernoulli as Bernoulli
+from .likelihoods.binned import Binned as Binned
+from .likelihoods.categorical import Categorical as Categorical
+from .likelihoods.complement import Complement as Complement
+from .likelihoods.gaussian import Gaussian as Gaussian
+from .likelihoods.multinomial import Multinomial as Multinomial

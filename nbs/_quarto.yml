@@ -1,0 +1,34 @@
+project:
+  type: website
+
+format:
+  html:
+    # The default theme and MathML need no network; other choices load from a CDN.
+    theme: default
+    html-math-method: mathml
+    css: styles.css
+    toc: true
+
+website:
+  navbar:
+    search: true
+  sidebar:
+    style: floating
+    collapse-level: 1
+    contents:
+      - index.ipynb
+      - section: Foundations
+        contents: 1_foundations/*.ipynb
+      - section: Likelihoods
+        contents: 2_likelihoods/*.ipynb
+      - section: The engine
+        contents: 3_engine/*.ipynb
+      - section: Classifiers
+        contents: 4_classifier/*.ipynb
+      - section: In practice
+        contents: 5_in_practice/*.ipynb
+      - section: Reference
+        contents: 7_reference/*.ipynb
+  page-navigation: true
+
+metadata-files: [nbdev.yml]

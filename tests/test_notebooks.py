@@ -1,0 +1,60 @@
+"""The export matches the notebooks, and each notebook runs and shows current text output."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PACKAGE = "naive_bayes_nb"
+NOTEBOOKS = sorted(
+    path.relative_to(ROOT)
+    for path in (ROOT / "nbs").rglob("*.ipynb")
+    if not any(part[0] in "._" for part in path.relative_to(ROOT).parts)
+)
+
+
+def nbdev(command, *args, cwd):
+    program = Path(sys.executable).with_name(f"nbdev-{command}")
+    env = {**os.environ, "PYTHONPATH": str(ROOT)}
+    done = subprocess.run([program, *args], cwd=cwd, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A copy of the notebooks that nbdev may write to."""
+    shutil.copytree(ROOT / "nbs", tmp_path / "nbs")
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    return tmp_path
+
+
+def exported(root):
+    sources = {p.relative_to(root): p.read_text("utf-8") for p in (root / PACKAGE).rglob("*.py")}
+    return {path: text for path, text in sources.items() if path.name != "__init__.py"}
+
+
+def text_outputs(path):
+    return [
+        output.get("text") or output.get("data", {}).get("text/plain")
+        for cell in nbformat.read(path, 4).cells
+        for output in cell.get("outputs", [])
+        if output.get("name") != "stderr"
+    ]
+
+
+def test_export_is_current(project):
+    nbdev("export", cwd=project)
+    assert exported(project) == exported(ROOT), "run nbdev-export"
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=str)
+def test_notebook_runs_and_its_outputs_are_current(path, project):
+    nbdev("test", path, "--save", "--n-workers", "0", cwd=project)
+    nbdev("clean", "--fname", path, cwd=project)
+    stored = text_outputs(ROOT / path)
+    assert text_outputs(project / path) == stored, f"run nbdev-test {path} --save && nbdev-clean"
