@@ -17,7 +17,7 @@ from ..foundations.kernels import Codes, Floats
 from ..likelihoods.categorical import Categorical, LevelCounts
 from ..likelihoods.levels import Vocabulary
 
-# %% ../../nbs/4_classifier/03_category_codes.ipynb #13f1659e
+# %% ../../nbs/4_classifier/03_category_codes.ipynb #2b2bb9d3
 class CodeVocabulary(Vocabulary):
     """A vocabulary in which each column's levels are 0, 1, and so on up to its largest code."""
 
@@ -25,6 +25,11 @@ class CodeVocabulary(Vocabulary):
         codes = [[code for code in column if not is_missing(code)] for column in levels]
         pairs = zip(self.slots, codes, strict=True)
         super().extend([range(len(known), int(max(new, default=-1)) + 1) for known, new in pairs])
+
+    def check_saved(self, levels: Sequence[Sequence[Any]]) -> None:
+        super().check_saved(levels)
+        if any(list(saved) != list(range(len(saved))) for saved in levels):
+            raise ValueError("the levels are not the codes 0, 1, 2 and so on")
 
     def read(self, block: Block) -> Codes | Coded:
         cells = Dense(block.numbers())

@@ -9,7 +9,7 @@ __all__ = ['NaiveBayes']
 from collections.abc import Mapping
 from typing import Any, Self
 
-from ..engine.estimator import AdditiveClassifier, non_negative
+from ..engine.additive import AdditiveClassifier, non_negative
 from ..engine.features import Features
 from ..engine.given import model_from_tables
 from ..engine.inputs import Names

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .category_codes import LARGEST_CODE, CategoryCodes
-from ..engine.estimator import AdditiveClassifier, non_negative
+from ..engine.additive import AdditiveClassifier, non_negative
 from ..engine.features import Features
 from ..engine.inputs import Names
 from ..engine.labels import Batch

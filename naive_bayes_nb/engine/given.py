@@ -98,7 +98,7 @@ def _given_table(
     frame = frame.reindex(list(key)) if joint else frame
     return frame[classes].astype(np.float64).rename_axis(index=[key])
 
-# %% ../../nbs/3_engine/08_given.ipynb #f9c14d91
+# %% ../../nbs/3_engine/08_given.ipynb #7f0b2dc3
 def model_from_tables(
     priors: Mapping[Any, float], tables: Mapping[Any, Any], features: Features, strict: bool
 ) -> Model:
@@ -108,6 +108,7 @@ def model_from_tables(
     names = _column_names(tables, features)
     model = Model(names, features, 0.0, priors)
     model.declare(declared_classes(priors))
+    model.frozen = True
     no_rows = Table(Dense(np.empty((0, len(names)))), names)
     requests = [(choice or Categorical(), positions) for choice, positions in model.waiting]
     groups, model.waiting = decide(requests, no_rows, None)

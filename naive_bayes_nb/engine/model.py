@@ -80,7 +80,7 @@ def summarise(
             summary.add(more)
     return class_weights, summaries
 
-# %% ../../nbs/3_engine/07_model.ipynb #301e9163
+# %% ../../nbs/3_engine/07_model.ipynb #97371574
 class Model:
     """The statistics of everything learned so far, and the settings that turn them into scores."""
 
@@ -88,6 +88,7 @@ class Model:
         self.names, self.alpha, self.priors = names, alpha, deepcopy(priors)
         self.waiting = read_features(features, names)  # Columns with no likelihood yet.
         self.scores_prior = True  # Whether the log prior is part of the scores.
+        self.frozen = False  # Whether the parameters were given or tuned, so that it cannot grow.
         self.terms: list[Term] = []
         self.classes: Array = np.empty(0)
         self.class_weights = np.empty(0)
@@ -147,7 +148,7 @@ class Model:
             )
             weights[positions] = self.class_weights
             for term in terms:
-                term.summary.renumber_classes(positions, len(classes))
+                term.summary.renumber_classes(ALL, positions, len(classes))
             self.classes, self.class_weights = classes, weights
 
     def batch_schema(self) -> Schema:

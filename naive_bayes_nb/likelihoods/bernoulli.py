@@ -5,18 +5,26 @@
 # %% auto #0
 __all__ = ['Marks', 'read_marks', 'BernoulliScorer', 'BernoulliCounts', 'Bernoulli']
 
-# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #c044d5fa
+# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #0dee0dec
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from ..foundations.blocks import Block, Dense, Matrix, Sparse, check_numbers
+from naive_bayes_nb.foundations.blocks import (
+    ALL,
+    Block,
+    Dense,
+    Index,
+    Matrix,
+    Sparse,
+    check_numbers,
+)
 from ..foundations.kernels import Array, Codes, Floats, kernel
-from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary
+from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary, remainder
 from .categorical import checked_probabilities, log_of, smooth
 from naive_bayes_nb.likelihoods.linear import (
     Coefficients,
@@ -96,7 +104,7 @@ class BernoulliScorer(LinearScorer):
     def tables(self) -> list[pd.DataFrame]:
         return [pd.DataFrame(p) for p in np.exp(self.log_probabilities()).transpose(1, 2, 0)]
 
-# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #8699bfad
+# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #80473ada
 class BernoulliCounts(Summary):
     """The weight of each class, and within it of each column's ones and missing cells."""
 
@@ -115,6 +123,21 @@ class BernoulliCounts(Summary):
             if marks is not None:
                 sum_rows(marks, labels, weights, sums)
 
+    def add(self, other: Self, columns: Index = ALL) -> None:
+        self.weight += other.weight
+        self.ones[:, columns] += other.ones
+        self.missing[:, columns] += other.missing
+        if columns is not ALL:  # The other summary's rows had nothing in the remaining columns.
+            self.missing[:, np.delete(np.arange(self.ones.shape[1]), columns)] += other.weight[
+                :, None
+            ]
+
+    def subtraction(self, other: Self) -> Callable[[], None]:
+        ones = remainder(self.ones, other.ones)
+        known = ones + remainder(self.zeros(ALL), other.zeros(ALL))
+        weight = known.max(axis=1)  # Rows with every cell missing need not be counted.
+        return lambda: vars(self).update(weight=weight, ones=ones, missing=weight[:, None] - known)
+
     def zeros(self, columns: slice) -> Floats:
         """The weight of zeros, with shape (classes, columns)."""
         weight = self.weight[:, None]
@@ -131,7 +154,7 @@ class BernoulliCounts(Summary):
         return BernoulliScorer(log_one, log_zero, self.threshold)
 
     def tables(self) -> list[pd.DataFrame]:
-        pairs = zip(self.zeros(slice(None)).T, self.ones.T, strict=True)
+        pairs = zip(self.zeros(ALL).T, self.ones.T, strict=True)
         return [pd.DataFrame(np.array(pair)) for pair in pairs]
 
 # %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #a33f66c3

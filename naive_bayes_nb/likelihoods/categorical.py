@@ -5,17 +5,25 @@
 # %% auto #0
 __all__ = ['smooth', 'log_of', 'LevelScorer', 'LevelCounts', 'checked_probabilities', 'given_levels', 'Categorical']
 
-# %% ../../nbs/2_likelihoods/02_categorical.ipynb #0e7bc645
-from collections.abc import Hashable, Sequence
+# %% ../../nbs/2_likelihoods/02_categorical.ipynb #74896489
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from ..foundations.blocks import Block, Coded
+from ..foundations.blocks import ALL, Block, Coded, Index
 from ..foundations.kernels import Codes, Floats
-from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary
+from naive_bayes_nb.foundations.likelihood import (
+    Alpha,
+    Likelihood,
+    Scorer,
+    State,
+    Summary,
+    checked_statistic,
+    remainder,
+)
 from .levels import SKIPPED, Vocabulary, count_slots, score_slots
 
 # %% ../../nbs/2_likelihoods/02_categorical.ipynb #53b56ce8
@@ -46,14 +54,15 @@ class LevelScorer(Scorer):
     def tables(self) -> list[pd.DataFrame]:
         return self.vocabulary.frames(np.exp(self.table))
 
-# %% ../../nbs/2_likelihoods/02_categorical.ipynb #135e24d6
+# %% ../../nbs/2_likelihoods/02_categorical.ipynb #0e419f35
 class LevelCounts(Summary):
     """The weight of each level of each column in each class."""
 
     statistics = ("counts",)
 
     def __init__(self, vocabulary: Vocabulary, n_classes: int) -> None:
-        self.vocabulary, self.counts = vocabulary, np.zeros((n_classes, len(vocabulary)))
+        self.vocabulary = vocabulary
+        self.counts: Floats = np.zeros((n_classes, len(vocabulary)))
 
     def _make_room(self, levels: Sequence[Sequence[Hashable]]) -> None:
         self.vocabulary.extend(levels)
@@ -69,11 +78,39 @@ class LevelCounts(Summary):
             self._make_room(data.levels)
         count_slots(self.vocabulary.encode(data), labels, weights, self.counts)
 
-    def add(self, other: Self) -> None:
-        levels = [list(known) for known in other.vocabulary.slots]
+    def state(self) -> State:
+        levels = [list(known) for known in self.vocabulary.slots]
+        return {"levels": levels, "counts": self.counts[:, self.vocabulary.look_up(levels)]}
+
+    def _add_state(self, state: State, columns: Index = ALL) -> None:
+        given = dict(
+            zip(np.arange(len(self.vocabulary.slots))[columns], state["levels"], strict=True)
+        )
+        levels = [given.get(column, []) for column in range(len(self.vocabulary.slots))]
         self._make_room(levels)
-        here, there = self.vocabulary.look_up(levels), other.vocabulary.look_up(levels)
-        self.counts[:, here] += other.counts[:, there]
+        slots = [self.vocabulary.slots[j][level] for j in given for level in given[j]]
+        self.counts[:, slots] += state["counts"]
+
+    def add(self, other: Self, columns: Index = ALL) -> None:
+        self._add_state(other.state(), columns)
+
+    def restore(self, state: State) -> None:
+        self.vocabulary.check_saved(state["levels"])
+        checked_statistic(state, "counts", (len(self.counts), sum(map(len, state["levels"]))))
+        self._add_state(state)
+
+    def subtraction(self, other: Self) -> Callable[[], None]:
+        state = other.state()
+        slots = self.vocabulary.look_up(state["levels"])
+        left = remainder(self.counts[:, slots] * (slots != SKIPPED), state["counts"])
+
+        def subtract() -> None:
+            self.counts[:, slots] = left
+            if not left.any(axis=0).all():
+                kept = self.vocabulary.keep(self.counts.sum(axis=0) > 0)
+                self.counts = self.counts.take(kept, axis=1)
+
+        return subtract
 
     def estimate(self, alpha: Alpha = 1.0) -> LevelScorer:
         owners = np.array(self.vocabulary.owners)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Moments', 'GaussianScorer', 'GaussianMoments', 'Gaussian']
 
-# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #bbf526bb
+# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #8688fd8a
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,7 +14,15 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..foundations.blocks import LARGEST, Block, Dense, by_column, check_numbers
+from naive_bayes_nb.foundations.blocks import (
+    ALL,
+    LARGEST,
+    Block,
+    Dense,
+    Index,
+    by_column,
+    check_numbers,
+)
 from ..foundations.kernels import Array, Codes, Floats, kernel
 from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary
 
@@ -28,7 +36,7 @@ def _combine(
     step = gap * (other_weight / total)
     return total, mean + step, squares + weight * gap * step
 
-# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #55d6cb40
+# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #08e886b1
 @kernel
 def _learn_moments(
     cells: Floats,
@@ -55,19 +63,19 @@ Moments = tuple[Floats, Floats, Floats, Floats]  # weight, origin, mean, squares
 
 
 @kernel
-def _add_moments(ours: Moments, theirs: Moments) -> None:
+def _add_moments(ours: Moments, columns: Array, theirs: Moments) -> None:
     weight, origin, mean, squares = ours
     for c in range(weight.shape[0]):
-        for j in range(weight.shape[1]):
-            if theirs[0][c, j] > 0:
+        for k, j in enumerate(columns):
+            if theirs[0][c, k] > 0:
                 if weight[c, j] == 0:
-                    origin[c, j] = theirs[1][c, j]
-                their_mean = (theirs[1][c, j] - origin[c, j]) + theirs[2][c, j]
+                    origin[c, j] = theirs[1][c, k]
+                their_mean = (theirs[1][c, k] - origin[c, j]) + theirs[2][c, k]
                 weight[c, j], mean[c, j], squares[c, j] = _combine(
                     weight[c, j],
                     mean[c, j],
-                    squares[c, j] + theirs[3][c, j],
-                    theirs[0][c, j],
+                    squares[c, j] + theirs[3][c, k],
+                    theirs[0][c, k],
                     their_mean,
                 )
 
@@ -149,11 +157,12 @@ class GaussianScorer(Scorer):
         pairs = zip(self.mean.T, self.variance.T, strict=True)
         return [pd.DataFrame(np.array(pair), index=["mean", "variance"]) for pair in pairs]
 
-# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #1ead83e7
+# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #924b4f46
 class GaussianMoments(Summary):
     """For each class and column: the weight, the mean from an origin, and squared deviations."""
 
     statistics = ("weight", "origin", "mean", "squares")
+    signed = ("origin", "mean")
 
     def __init__(self, n_classes: int, n_columns: int, options: "Gaussian") -> None:
         self.weight, self.origin, self.mean, self.squares = np.zeros((4, n_classes, n_columns))
@@ -171,8 +180,8 @@ class GaussianMoments(Summary):
     def learn(self, data: Array, labels: Codes, weights: Floats) -> None:
         _learn_moments(data, labels, weights, *self._moments)
 
-    def add(self, other: Self) -> None:
-        _add_moments(self._moments, other._moments)
+    def add(self, other: Self, columns: Index = ALL) -> None:
+        _add_moments(self._moments, np.arange(self.weight.shape[1])[columns], other._moments)
 
     def pooled(self) -> tuple[Floats, Floats]:
         """Each column's mean and variance over all classes."""

@@ -70,16 +70,19 @@ def _sort_key(level: Hashable) -> tuple[str, float, str]:
         ("", float(level), "") if isinstance(level, Real) else (type(level).__name__, 0, str(level))
     )
 
-# %% ../../nbs/2_likelihoods/01_levels.ipynb #a6f81032
+# %% ../../nbs/2_likelihoods/01_levels.ipynb #9902a478
 class Vocabulary:
     """The slot of each level of each column. Equal values, such as 1 and 1.0, are one level."""
 
     def __init__(self, declared: Sequence[Sequence[Hashable]]) -> None:
         self.declared = declared
-        self.slots: list[dict[Hashable, int]] = [{} for _ in declared]
-        self.owners = [len(declared)]  # The column of each slot; SKIPPED belongs to none.
-        self._grid = np.zeros((len(declared), 1), np.uint32)
-        self.extend(declared)
+        self._reset()
+
+    def _reset(self) -> None:
+        self.slots: list[dict[Hashable, int]] = [{} for _ in self.declared]
+        self.owners = [len(self.declared)]  # The column of each slot; SKIPPED belongs to none.
+        self._grid = np.zeros((len(self.declared), 1), np.uint32)
+        self.extend(self.declared)
 
     def __len__(self) -> int:
         return len(self.owners)
@@ -126,6 +129,23 @@ class Vocabulary:
     def encode(self, data: Codes | Coded) -> Codes:
         """The (columns, rows) slots of what `read` returned."""
         return self.look_up(data.levels).take(data.codes) if isinstance(data, Coded) else data
+
+    def keep(self, wanted: Array) -> Array:
+        """Drop undeclared levels whose slots are not `wanted`. Return each new slot's old one."""
+        old = self.slots
+        self._reset()
+        self.extend([[level for level, slot in known.items() if wanted[slot]] for known in old])
+        sources = np.zeros(len(self), np.intp)
+        for known, before in zip(self.slots, old, strict=True):
+            sources[list(known.values())] = [before[level] for level in known]
+        return sources
+
+    def check_saved(self, levels: Sequence[Sequence[Hashable]]) -> None:
+        """Refuse lists of levels that this vocabulary could not have grown into."""
+        for declared, saved in zip(self.declared, levels, strict=True):
+            distinct = len(set(saved)) == len(saved) and not any(map(is_missing, saved))
+            if not distinct or list(saved[: len(declared)]) != list(declared):
+                raise ValueError("the levels are repeated, missing, or not the declared ones")
 
     def in_order(self, column: int) -> list[Hashable]:
         """A column's levels for display: the declared ones, then the rest sorted."""

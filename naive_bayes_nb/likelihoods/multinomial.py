@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['read_counts', 'CountScorer', 'log_shares', 'ColumnTotals', 'Multinomial']
 
-# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #ae9bca2c
-from collections.abc import Sequence
+# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #1238b8cd
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -15,7 +15,7 @@ import pandas as pd
 
 from ..foundations.blocks import Block, Matrix, check_numbers
 from ..foundations.kernels import Codes, Floats
-from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary
+from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary, remainder
 from .categorical import checked_probabilities, log_of, smooth
 from naive_bayes_nb.likelihoods.linear import (
     Coefficients,
@@ -64,7 +64,7 @@ def log_shares(counts: Floats, alpha: Alpha) -> Floats:
 
     return np.asarray(tabulate(formula, *counts.shape)[0])
 
-# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #0eb34218
+# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #f00a8c05
 class ColumnTotals(Summary):
     """The weighted total of each column in each class."""
 
@@ -78,6 +78,10 @@ class ColumnTotals(Summary):
 
     def learn(self, data: Matrix, labels: Codes, weights: Floats) -> None:
         sum_rows(data, labels, weights, self.counts)
+
+    def subtraction(self, other: Self) -> Callable[[], None]:
+        left = remainder(self.counts, other.counts)
+        return lambda: setattr(self, "counts", left)
 
     def estimate(self, alpha: Alpha = 1.0) -> CountScorer:
         return CountScorer(log_shares(self.counts, alpha))

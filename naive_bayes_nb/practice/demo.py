@@ -16,7 +16,7 @@ from ..classifier.naive_bayes import NaiveBayes
 from ..foundations.bayes import joint
 from ..foundations.independence import independent
 
-# %% ../../nbs/5_in_practice/80_demo.ipynb #cde85789
+# %% ../../nbs/5_in_practice/80_demo.ipynb #3fe29596
 def forum_report() -> Iterator[str]:
     """Lines that classify the two forum accounts and show the arithmetic."""
     model = printed_model()
@@ -24,7 +24,7 @@ def forum_report() -> Iterator[str]:
     for name, account in ACCOUNTS.items():
         rate, complete = account["post_rate"], int(account["complete"])
         (counts,) = POST_RATE.summarise([rate], [0]).tables()
-        rate_bin = counts.index[counts[0].argmax()]
+        rate_bin = counts.index[int(counts[0].argmax())]
         levels = {"post_rate": rate_bin, "complete": complete}
         factors = [{c: TABLES[column][c][v] for c in PRIORS} for column, v in levels.items()]
         yield f"\n{name}: {rate} posts a day, {'complete' if complete else 'incomplete'} profile"
