@@ -29,23 +29,35 @@ def best_classes(scores: Floats, best: Array) -> int:
         best[row] = winner
     return -1
 
-# %% ../../nbs/1_foundations/04_scores.ipynb #8d78ade5
+# %% ../../nbs/1_foundations/04_scores.ipynb #a2aa6703
 @kernel
-def normalise(scores: Floats, out: Floats, log: bool) -> int:
-    """Write P(class | row), or its log, to `out` (rows, classes). Returns as `best_classes`."""
+def _subtract_best(scores: Floats, out: Floats) -> int:
     best = np.empty(scores.shape[1], np.intp)
     unanswerable = best_classes(scores, best)
-    if unanswerable >= 0:
-        return unanswerable
-    for row in range(scores.shape[1]):
-        top, total = scores[best[row], row], 0.0
-        for c in range(scores.shape[0]):
-            out[row, c] = math.exp(scores[c, row] - top)
-            total += out[row, c]
+    if unanswerable < 0:
+        for row in range(scores.shape[1]):
+            top = scores[best[row], row]
+            for c in range(scores.shape[0]):
+                out[row, c] = scores[c, row] - top
+    return unanswerable
+
+
+@kernel
+def _divide_by_sum(terms: Floats, out: Floats, log: bool) -> None:
+    for row in range(out.shape[0]):
+        total = 0.0
+        for c in range(out.shape[1]):
+            total += terms[row, c]
         scale = math.log(total) if log else 1 / total
-        for c in range(scores.shape[0]):
-            out[row, c] = (scores[c, row] - top) - scale if log else out[row, c] * scale
-    return -1
+        for c in range(out.shape[1]):
+            out[row, c] = out[row, c] - scale if log else out[row, c] * scale
+
+
+def normalise(scores: Floats, out: Floats, log: bool) -> int:
+    """Write P(class | row), or its log, to `out` (rows, classes). Returns as `best_classes`."""
+    if (unanswerable := _subtract_best(scores, out)) < 0:
+        _divide_by_sum(np.exp(out) if log else np.exp(out, out), out, log)
+    return unanswerable
 
 # %% ../../nbs/1_foundations/04_scores.ipynb #dccda739
 def no_answer(row: object) -> ValueError:

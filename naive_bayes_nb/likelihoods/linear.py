@@ -42,19 +42,20 @@ def sum_rows(matrix: Matrix, labels: Codes, weights: Floats, sums: Floats) -> No
     else:
         _sum_dense(matrix.values, labels, weights, sums)
 
-# %% ../../nbs/2_likelihoods/04_linear.ipynb #c9fb1856
+# %% ../../nbs/2_likelihoods/04_linear.ipynb #58234b63
 @kernel
 def _score_sparse(
     values: Floats, indices: Array, indptr: Array, table: Floats, scores: Floats
 ) -> None:
-    sums = np.empty(table.shape[1])
+    sums, at = np.empty(table.shape[1]), np.uintp
     for row in range(len(indptr) - 1):
         sums[:] = 0
         start, stop = indptr[row], indptr[row + 1]
         leftover = stop - (stop - start) % 4
         for p in range(start, leftover, 4):
-            x0, x1, x2, x3 = values[p], values[p + 1], values[p + 2], values[p + 3]
-            j0, j1, j2, j3 = indices[p], indices[p + 1], indices[p + 2], indices[p + 3]
+            x0, x1, x2, x3 = values[at(p)], values[at(p + 1)], values[at(p + 2)], values[at(p + 3)]
+            j0, j1 = at(indices[at(p)]), at(indices[at(p + 1)])
+            j2, j3 = at(indices[at(p + 2)]), at(indices[at(p + 3)])
             for c in range(len(sums)):
                 sums[c] += (
                     x0 * table[j0, c] + x1 * table[j1, c] + x2 * table[j2, c] + x3 * table[j3, c]

@@ -1,0 +1,83 @@
+"""Scratch memory, growth with the number of rows, and start-up time, on simulated data.
+
+Scratch is the peak that tracemalloc sees, less the model or output that remains. Start-up is a
+whole script that imports, fits iris and predicts, with Numba's cache warm and cold.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from presets import MAIN
+from scipy import sparse
+from timing import race, report
+
+import naive_bayes_nb as ours
+
+SCRIPT = """
+from sklearn.datasets import load_iris
+from {} import GaussianNB
+X, y = load_iris(return_X_y=True)
+GaussianNB().fit(X, y).predict(X)
+"""
+
+
+def scratch_bytes(work):
+    work()
+    tracemalloc.start()
+    result = work()  # noqa: F841 - it must stay alive, to count as remaining.
+    remaining, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak - remaining
+
+
+def footprint(job):
+    X, y = job.make(job.rows, job.columns), np.arange(job.rows) % job.classes
+    size = X.data.nbytes + X.indices.nbytes if sparse.issparse(X) else X.nbytes
+    model = getattr(ours, job.model)().fit(X, y)
+    calls = {
+        "fit": lambda X, y: type(model)().fit(X, y),
+        "predict_proba": lambda X, _: model.predict_proba(X),
+        "predict": lambda X, _: model.predict(X),
+        "predict_top": lambda X, _: model.predict_top(X, 2),
+    }
+    row = {"work": str(job), "input MB": size / 1e6}
+    row |= {f"{name} %": 100 * scratch_bytes(partial(f, X, y)) / size for name, f in calls.items()}
+    tenth = X[: job.rows // 10], y[: job.rows // 10]
+    for name in ("fit", "predict_proba"):
+        whole, part = race(partial(calls[name], X, y), partial(calls[name], *tenth), seconds=0.4)
+        row[f"{name} x10 rows"] = whole / part
+    return row
+
+
+def run_script(package, cache=None):
+    with tempfile.TemporaryDirectory() as empty:
+        env = {**os.environ, "NUMBA_CACHE_DIR": cache or empty}
+        subprocess.run([sys.executable, "-c", SCRIPT.format(package)], env=env, check=True)
+
+
+def start_up():
+    with tempfile.TemporaryDirectory() as cache:
+        run_script("naive_bayes_nb", cache)
+        theirs, warm, cold = race(
+            partial(run_script, "sklearn.naive_bayes"),
+            partial(run_script, "naive_bayes_nb", cache),
+            partial(run_script, "naive_bayes_nb"),
+        )
+    row = {"scikit-learn s": theirs, "warm s": warm, "warm / scikit-learn": warm / theirs}
+    return pd.DataFrame([row | {"cold s": cold, "cold - warm s": cold - warm}])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
+    save = parser.parse_args().save
+    jobs = [*MAIN[:6], MAIN[0]._replace(classes=1000, rows=200_000)]
+    report("memory", pd.DataFrame(map(footprint, jobs)), save)
+    report("start_up", start_up(), save)
