@@ -32,7 +32,7 @@ def _rank(scores: Floats, best: Array) -> None:
             if place < k:
                 best[row, place] = c
 
-# %% ../../nbs/3_engine/06_prediction.ipynb #b52af378
+# %% ../../nbs/3_engine/06_prediction.ipynb #be5ff1d5
 Finish = Callable[[slice, Floats, Floats | float], int]
 
 
@@ -69,7 +69,7 @@ class Predictor:
                     self._score_block(table, rows, rows.stop - rows.start, finish)
 
             groups = [columns for columns, _ in self.terms]
-            run_shards(score_shard, table.shards(groups, len(self.classes), n_jobs))
+            run_shards(score_shard, table.shards(groups, 2 * len(self.classes), n_jobs))
 
 # %% ../../nbs/3_engine/06_prediction.ipynb #9c2fc0b8
 def probabilities(predictor: Predictor, table: Table, log: bool, n_jobs: int | None) -> Floats:

@@ -6,13 +6,14 @@
 __all__ = ['Factorised', 'ONLY_ROW', 'Index', 'ALL', 'LARGEST', 'CellError', 'is_missing', 'factorise', 'Coded', 'row_major',
            'Block', 'round_to', 'Matrix', 'Dense', 'Sparse', 'check_numbers', 'by_column']
 
-# %% ../../nbs/1_foundations/05_blocks.ipynb #01033d7a
+# %% ../../nbs/1_foundations/05_blocks.ipynb #aaa03f0b
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from .kernels import KERNEL_TYPES, Array, Floats, Result, kernel
@@ -30,7 +31,7 @@ class CellError(ValueError, TypeError):
         advice = f"; to allow it, use NaiveBayes(features={{{self.column!r}: {self.remedy}}})"
         return message + advice if self.remedy else message
 
-# %% ../../nbs/1_foundations/05_blocks.ipynb #980346f0
+# %% ../../nbs/1_foundations/05_blocks.ipynb #49bf4ebc
 Factorised = tuple[Array, list[Any]]
 ONLY_ROW = np.zeros(1, np.intp)
 
@@ -42,15 +43,28 @@ def is_missing(value: Any) -> bool:
 
 def factorise(column: Any) -> Factorised:
     """Each cell's position among the column's distinct values (missing ones too), and those."""
-    if isinstance(column, np.ndarray) and not column.dtype.isnative:
-        column = column.astype(column.dtype.newbyteorder())
     if len(column) == 1:
         codes, distinct = ONLY_ROW, column
+    elif isinstance(column, np.ndarray) and column.dtype.kind in "OU" and len(column) > 500:
+        codes, examples = _by_bytes(column)
+        merged, distinct = pd.factorize(column[examples], use_na_sentinel=False)
+        codes = merged[codes]
     else:
+        swapped = isinstance(column, np.ndarray) and not column.dtype.isnative
+        column = column.astype(column.dtype.newbyteorder()) if swapped else column
         codes, distinct = pd.factorize(column, use_na_sentinel=False, size_hint=256)
     if distinct.dtype in (np.float32, np.float16):
         distinct = distinct.astype(str).astype(np.float64)  # So that 0.1 is 0.1 in every width.
     return codes, distinct.tolist()
+
+# %% ../../nbs/1_foundations/05_blocks.ipynb #e141bfe7
+def _by_bytes(column: Array) -> tuple[Array, Array]:
+    """Each cell's group of cells with the same bytes, and the position of one cell of each."""
+    kind, buffers = pa.binary(column.itemsize), [None, pa.py_buffer(column.tobytes())]
+    encoded = pa.Array.from_buffers(kind, len(column), buffers).dictionary_encode()
+    groups, examples = encoded.indices.to_numpy(), np.empty(len(encoded.dictionary), np.intp)
+    examples[groups] = np.arange(len(column))
+    return groups, examples
 
 # %% ../../nbs/1_foundations/05_blocks.ipynb #e970fe1d
 class Coded(NamedTuple):
@@ -73,7 +87,7 @@ class Coded(NamedTuple):
         code = sum(map(len, self.levels[:column])) + level
         return CellError(int(np.argmax(self.codes[column] == code)), column, problem)
 
-# %% ../../nbs/1_foundations/05_blocks.ipynb #ff6640d9
+# %% ../../nbs/1_foundations/05_blocks.ipynb #ae4f4349
 @kernel
 def _copy_by_columns(source: Array, out: Floats) -> None:
     for column in range(source.shape[1]):
@@ -81,13 +95,23 @@ def _copy_by_columns(source: Array, out: Floats) -> None:
             out[row, column] = source[row, column]
 
 
+@kernel
+def _copy_four_columns(source: Array, out: Floats) -> None:
+    last = source.shape[1] - 1
+    for a in range(0, last + 1, 4):
+        b, c, d = np.uintp(min(a + 1, last)), np.uintp(min(a + 2, last)), np.uintp(min(a + 3, last))
+        for i in range(source.shape[0]):
+            cells = source[i, a], source[i, b], source[i, c], source[i, d]
+            out[i, a], out[i, b], out[i, c], out[i, d] = cells
+
+
 def row_major(values: Array) -> Floats:
     """A matrix as float64, row after row; itself, if it is that already."""
-    leaps = values.size > 2**13 and len(values) <= 2**10 and values.strides[0] < values.strides[1]
+    leaps = values.size > 2**13 and values.strides[0] < values.strides[1]
     if not leaps or values.flags.c_contiguous or values.dtype not in KERNEL_TYPES:
         return np.ascontiguousarray(values, dtype=np.float64)
     out = np.empty(values.shape)
-    _copy_by_columns(values, out)
+    (_copy_by_columns if len(values) <= 512 else _copy_four_columns)(values, out)
     return out
 
 # %% ../../nbs/1_foundations/05_blocks.ipynb #2bbfbc0c

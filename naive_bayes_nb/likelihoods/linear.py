@@ -66,24 +66,25 @@ def _score_sparse(
         for c in range(len(sums)):
             scores[c, row] += sums[c]
 
-# %% ../../nbs/2_likelihoods/04_linear.ipynb #155436c9
+# %% ../../nbs/2_likelihoods/04_linear.ipynb #8738caa6
 @summing_kernel
 def _score_dense(cells: Floats, table: Floats, scores: Floats) -> None:
     """`table` has shape (classes, columns)."""
     last_class, last_row = scores.shape[0] - 1, scores.shape[1] - 1
-    for i in range(0, last_row + 1, 4):
-        i1, i2, i3 = min(i + 1, last_row), min(i + 2, last_row), min(i + 3, last_row)
+    for tile in range(0, last_row + 1, 32):  # These rows stay in the cache for all classes.
         for c in range(0, last_class + 1, 4):
             c1, c2, c3 = min(c + 1, last_class), min(c + 2, last_class), min(c + 3, last_class)
-            s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
-            for j in range(cells.shape[1]):
-                x = cells[i, j], cells[i1, j], cells[i2, j], cells[i3, j]
-                s0, s1 = _plus_times(s0, x, table[c, j]), _plus_times(s1, x, table[c1, j])
-                s2, s3 = _plus_times(s2, x, table[c2, j]), _plus_times(s3, x, table[c3, j])
-            sums = s0, s1, s2, s3
-            for k in range(min(4, last_class + 1 - c)):
-                for r in range(min(4, last_row + 1 - i)):
-                    scores[c + k, i + r] += sums[k][r]
+            for i in range(tile, min(tile + 32, last_row + 1), 4):
+                i1, i2, i3 = min(i + 1, last_row), min(i + 2, last_row), min(i + 3, last_row)
+                s0 = s1 = s2 = s3 = (0.0, 0.0, 0.0, 0.0)
+                for j in range(cells.shape[1]):
+                    x = cells[i, j], cells[i1, j], cells[i2, j], cells[i3, j]
+                    s0, s1 = _plus_times(s0, x, table[c, j]), _plus_times(s1, x, table[c1, j])
+                    s2, s3 = _plus_times(s2, x, table[c2, j]), _plus_times(s3, x, table[c3, j])
+                sums = s0, s1, s2, s3
+                for k in range(min(4, last_class + 1 - c)):
+                    for r in range(min(4, last_row + 1 - i)):
+                        scores[c + k, i + r] += sums[k][r]
 
 
 Four = tuple[float, float, float, float]
