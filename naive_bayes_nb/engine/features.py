@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['Features', 'Request', 'DROP', 'read_features', 'as_index', 'infer', 'Group', 'decide']
 
-# %% ../../nbs/3_engine/05_features.ipynb #802e66eb
+# %% ../../nbs/3_engine/05_features.ipynb #09ee2327
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .columns import Columns, is_numeric, to_levels
+from .columns import Columns, is_numeric, sample_rows, to_levels
 from .inputs import Names, Table
 from ..foundations.blocks import ALL, Block, Index, Sparse, by_column, is_missing
 from ..foundations.kernels import Array, Floats
@@ -20,6 +20,8 @@ from ..likelihoods.bernoulli import Bernoulli
 from ..likelihoods.categorical import Categorical
 from ..likelihoods.gaussian import Gaussian
 from ..likelihoods.multinomial import Multinomial
+from ..likelihoods.terms import is_prose
+from ..likelihoods.text import Text
 
 # %% ../../nbs/3_engine/05_features.ipynb #2144178d
 Features = Likelihood | Mapping[Any, Likelihood | str] | None
@@ -86,10 +88,13 @@ def _infer_numeric(table: Table, positions: Array) -> list[Request]:
     binary, empty = in_doubt[has_values[in_doubt]], in_doubt[~has_values[in_doubt]]
     return [(Gaussian(), np.flatnonzero(general)), (Bernoulli(), binary), (None, empty)]
 
-# %% ../../nbs/3_engine/05_features.ipynb #b2c7ca92
+# %% ../../nbs/3_engine/05_features.ipynb #387ce456
 def _infer_levels(block: Columns) -> Likelihood | None:
     """The likelihood for one column that is not numeric; `None` if it is empty."""
     (column,), (declared,) = block.columns, block.declared_levels()
+    codes, levels = to_levels(column.take(sample_rows(len(column), 256)))
+    if not declared and is_prose([levels[i] for i in codes if isinstance(levels[i], str)]):
+        return Text()
     for rows in (slice(16), ALL):
         if declared or not all(map(is_missing, to_levels(column[rows])[1])):
             return Categorical()
@@ -101,6 +106,8 @@ def infer(table: Table, positions: Array) -> list[Request]:
     block: Block = table.block
     if isinstance(block, Sparse):
         return [(Multinomial(), positions)]
+    if table.documents:
+        return [(Text(), positions)]
     requests: list[Request] = []
     if isinstance(block, Columns):
         numeric = np.array([is_numeric(block.columns[j]) for j in positions], bool)
@@ -125,7 +132,7 @@ def _gather(groups: Sequence[Group]) -> Group:
     order = positions.argsort()
     return Group(positions[order], [likelihoods[i] for i in order])
 
-# %% ../../nbs/3_engine/05_features.ipynb #518d5bf9
+# %% ../../nbs/3_engine/05_features.ipynb #6a971218
 def decide(
     requests: Sequence[Request], table: Table, weights: Floats | None
 ) -> tuple[list[Group], list[Request]]:
@@ -143,7 +150,9 @@ def decide(
                 ready = np.array([column is not None for column in settled])
                 waiting.append((choice, positions[~ready]))
                 positions, settled = positions[ready], list(filter(None, settled))
-            if settled:
+            if isinstance(choice, Text):  # Each column of documents has its own vocabulary.
+                alike |= {int(j): [Group(np.array([j]), [choice])] for j in positions}
+            elif settled:
                 key = int(positions[0]) if choice.joint else choice.group
                 alike.setdefault(key, []).append(Group(positions, settled))
     return [_gather(groups) for groups in alike.values()], waiting

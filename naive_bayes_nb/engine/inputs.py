@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Names', 'Table', 'Schema', 'read_table']
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #0183fdd8
+# %% ../../nbs/3_engine/02_inputs.ipynb #d915816c
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,11 +18,11 @@ import pandas as pd
 import pyarrow as pa
 from scipy import sparse
 
-from .columns import PLAIN_TYPES, Columns, Row, as_column, pick
+from .columns import PLAIN_TYPES, Columns, Row, as_column, is_numeric, pick
 from ..foundations.blocks import ALL, Block, CellError, Dense, Index, Sparse
 from ..foundations.kernels import Array, Result, row_shards
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #9cc5a19f
+# %% ../../nbs/3_engine/02_inputs.ipynb #5321afa0
 Names = Sequence[Hashable]
 
 
@@ -34,6 +34,7 @@ class Table:
     names: Names  # A range, if the columns have no names.
     index: Any = None  # A pandas index.
     kept: Array | None = None  # The rows' positions in X, if some were left out.
+    documents: bool = False  # Whether X was a plain list of strings.
 
     def row_name(self, rows: slice, row: int) -> int | str:
         """What the user calls the `row`-th of these `rows`."""
@@ -58,7 +59,7 @@ class Table:
 
     def take(self, rows: Array) -> "Table":
         """A table of only these rows."""
-        return Table(self.block.select(rows, ALL), self.names, self.index, rows)
+        return Table(self.block.select(rows, ALL), self.names, self.index, rows, self.documents)
 
 # %% ../../nbs/3_engine/02_inputs.ipynb #76a64b8a
 class Schema(NamedTuple):
@@ -137,7 +138,7 @@ def _from_mapping(X: Mapping[Hashable, Any], schema: Schema | None) -> Table:
         return _from_records([X], schema)
     return _from_columns(X, list(X), len(as_column(first)), schema)
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #ad388abf
+# %% ../../nbs/3_engine/02_inputs.ipynb #aa444eba
 def _not_a_table(what: str) -> ValueError:
     return ValueError(
         f"X must have rows and columns, but it is {what}. "
@@ -145,9 +146,26 @@ def _not_a_table(what: str) -> ValueError:
     )
 
 
+def _from_documents(X: Any, schema: Schema | None) -> Table:
+    column = as_column(X)
+    one_column = schema is not None and len(schema.names) == 1
+    if (
+        len(column)
+        and is_numeric(column)
+        and not (one_column and pd.isna(np.asarray(column)).all())
+    ):
+        raise _not_a_table(f"{len(column)} single values")
+    if schema is not None and not one_column:
+        raise _not_a_table(f"a list of strings, and the model has {len(schema.names)} columns")
+    index = X.index if isinstance(X, pd.Series) else None
+    return Table(Columns([column], len(column)), range(1), index, documents=True)
+
+# %% ../../nbs/3_engine/02_inputs.ipynb #c25fb250
 def _from_array(array: Array, schema: Schema | None) -> Table:
     if array.dtype.names and array.ndim == 1:
         return _from_columns(array, list(array.dtype.names), len(array), schema)
+    if array.ndim == 1 and array.dtype.kind in "OUT":
+        return _from_documents(array, schema)
     if array.ndim != 2:
         raise _not_a_table(f"of shape {array.shape}")
     if array.dtype.kind in "biuf" and type(array) is np.ndarray:
@@ -160,14 +178,19 @@ def _from_rows(rows: Sequence[Any], schema: Schema | None) -> Table:
     if not rows:
         names = [] if schema is None else schema.names
         return Table(Dense(np.empty((0, len(names)))), names)
+    if len(rows) == 1 and type(rows[0]) is str and (schema is None or len(schema.names) == 1):
+        return Table(Row(rows), range(1), documents=True)
     if isinstance(rows[0], Mapping):
         if len(rows) > 1 and not all(issubclass(kind, Mapping) for kind in set(map(type, rows))):
             raise ValueError("X mixes dictionaries with other rows")
         return _from_records(rows, schema)
-    if any(
+    single = [
         issubclass(kind, str | bytes) or not hasattr(kind, "__len__")
         for kind in set(map(type, rows))
-    ):
+    ]
+    if all(single):
+        return _from_documents(rows, schema)
+    if any(single):
         raise _not_a_table("a list with single values in it")
     width = len(rows[0])
     if len(rows) == 1:
@@ -186,7 +209,11 @@ def _from_sparse(matrix: Any) -> Table:
         Sparse.of(matrix.T).floats()  # SciPy's conversion trusts the indices, so check them.
     return Table(Sparse.of(matrix.tocsr()), range(matrix.shape[1]))
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #043af08f
+# %% ../../nbs/3_engine/02_inputs.ipynb #eb91403b
+def _is_series(X: Any) -> bool:
+    return hasattr(X, "to_arrow") and len(getattr(X, "shape", ())) == 1
+
+
 def _open(X: Any, schema: Schema | None) -> Table:
     if type(X) is np.ndarray or isinstance(X, np.ma.MaskedArray):
         return _from_array(X, schema)
@@ -198,6 +225,10 @@ def _open(X: Any, schema: Schema | None) -> Table:
         return _from_mapping(X, schema)
     if isinstance(X, pd.DataFrame):
         return _from_pandas(X, schema)
+    if isinstance(X, (str, bytes)):
+        raise ValueError("X is a single string; for one document, put it in a list: [text]")
+    if isinstance(X, (pd.Series, pa.Array, pa.ChunkedArray)) or _is_series(X):
+        return _from_documents(X, schema)
     if hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):
         arrow = pa.table(X)
         return _from_columns(arrow, arrow.column_names, arrow.num_rows, schema)
