@@ -1,3 +1,4 @@
+from .classifier.loading import load as load
 from .classifier.naive_bayes import NaiveBayes as NaiveBayes
 from .classifier.presets import BernoulliNB as BernoulliNB
 from .classifier.presets import CategoricalNB as CategoricalNB

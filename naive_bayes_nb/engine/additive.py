@@ -5,16 +5,19 @@
 # %% auto #0
 __all__ = ['non_negative', 'check_threads', 'AdditiveClassifier']
 
-# %% ../../nbs/3_engine/31_additive.ipynb #36b71dee
+# %% ../../nbs/3_engine/31_additive.ipynb #ae45331f
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
+from copy import copy
 from numbers import Integral, Real
 from typing import Any, Self
 
 from .estimator import Classifier
+from .forgetting import forget_batch
 from .inputs import Names, read_table
 from .labels import Batch, read_batch, read_classes
+from .merging import merge_models
 from .model import Model
 
 # %% ../../nbs/3_engine/31_additive.ipynb #405f8035
@@ -29,7 +32,7 @@ def check_threads(n_jobs: Any) -> None:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}")
 
-# %% ../../nbs/3_engine/31_additive.ipynb #cfdc14f3
+# %% ../../nbs/3_engine/31_additive.ipynb #05570330
 class AdditiveClassifier(Classifier, ABC):
     """A classifier whose training adds statistics, in one batch or in many."""
 
@@ -59,6 +62,23 @@ class AdditiveClassifier(Classifier, ABC):
         """Learn one more batch. It may bring new classes, and `classes` may declare others."""
         if not hasattr(self, "model_"):
             return self._start(X, y, classes, sample_weight)
-        batch = read_batch(read_table(X, self.model_.batch_schema()), y, sample_weight)
-        self._learn(self.model_, batch, read_classes(classes))
+        self._learn(self.model_, self._later_batch(X, y, sample_weight), read_classes(classes))
         return self
+
+    def _later_batch(self, X: Any, y: Any, sample_weight: Any) -> Batch:
+        model = self._model()
+        model.check_can_change()
+        return read_batch(read_table(X, model.batch_schema()), y, sample_weight)
+
+    def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Take learned rows back out, in place, as if they had never been learned."""
+        forget_batch(self._model(), self._later_batch(X, y, sample_weight), self.n_jobs)
+        return self
+
+    def merge(self, other: Self) -> Self:
+        """A new classifier, as if fitted on the rows of both. They need equal `features_`."""
+        if type(other) is not type(self):
+            raise ValueError(f"cannot merge a {type(self).__name__} with a {type(other).__name__}")
+        merged = copy(self)
+        merged.model_ = merge_models(self._model(), other._model())
+        return merged

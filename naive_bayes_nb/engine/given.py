@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['model_features', 'model_tables', 'Fixed', 'model_from_tables']
 
-# %% ../../nbs/3_engine/08_given.ipynb #c621549d
+# %% ../../nbs/3_engine/08_given.ipynb #78efe58a
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -17,7 +17,8 @@ from .inputs import Names, Table
 from .model import Model, Term
 from .priors import declared_classes
 from ..foundations.blocks import Dense
-from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary
+from ..foundations.kernels import Array
+from ..foundations.likelihood import Alpha, Likelihood, Scorer, State, Summary
 from ..likelihoods.categorical import Categorical
 
 # %% ../../nbs/3_engine/08_given.ipynb #e9650ac2
@@ -61,14 +62,31 @@ def model_tables(model: Model, counts: bool) -> dict[Hashable, pd.DataFrame]:
     entries = _by_column(model, frames)
     return dict(entries[position] for position in sorted(entries))
 
-# %% ../../nbs/3_engine/08_given.ipynb #3fe0b138
+# %% ../../nbs/3_engine/08_given.ipynb #ba755f92
 class Fixed(Summary):
     """Stands in for the statistics of a term whose parameters were given."""
 
     statistics = ()
 
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer = scorer
+    def __init__(self, group: Group, frames: Sequence[pd.DataFrame], strict: bool) -> None:
+        self.frames = frames
+        self.scorer = group.likelihoods[0].from_tables(group.likelihoods, frames, strict)
+
+    def state(self) -> State:
+        return {
+            "levels": [frame.index.tolist() for frame in self.frames],
+            "values": [frame.to_numpy(np.float64) for frame in self.frames],
+        }
+
+    @classmethod
+    def restored(cls, group: Group, state: State, classes: Array) -> "Fixed":
+        """The summary that had this `state`, which may be corrupt."""
+        pairs = zip(state["values"], state["levels"], strict=True)
+        frames = [pd.DataFrame(values, levels, classes) for values, levels in pairs]
+        n_columns = len(frames[0]) if group.likelihoods[0].joint else len(frames)
+        if n_columns != len(group.positions):
+            raise ValueError("the tables do not match the columns")
+        return cls(group, frames, strict=False)
 
     def estimate(self, alpha: Alpha = 1.0) -> Scorer:
         return self.scorer
@@ -98,7 +116,7 @@ def _given_table(
     frame = frame.reindex(list(key)) if joint else frame
     return frame[classes].astype(np.float64).rename_axis(index=[key])
 
-# %% ../../nbs/3_engine/08_given.ipynb #7f0b2dc3
+# %% ../../nbs/3_engine/08_given.ipynb #0bb9c371
 def model_from_tables(
     priors: Mapping[Any, float], tables: Mapping[Any, Any], features: Features, strict: bool
 ) -> Model:
@@ -107,7 +125,7 @@ def model_from_tables(
         raise ValueError("priors must be {class: probability}, and there must be a table")
     names = _column_names(tables, features)
     model = Model(names, features, 0.0, priors)
-    model.declare(declared_classes(priors))
+    model.add_classes(declared_classes(priors))
     model.frozen = True
     no_rows = Table(Dense(np.empty((0, len(names)))), names)
     requests = [(choice or Categorical(), positions) for choice, positions in model.waiting]
@@ -117,6 +135,5 @@ def model_from_tables(
     for group in groups:
         kind, classes = group.likelihoods[0], model.classes.tolist()
         frames = [_given_table(tables, key, kind.joint, classes) for key in _keys(group, names)]
-        scorer = kind.from_tables(group.likelihoods, frames, strict)
-        model.terms.append(Term.of(group, len(names), Fixed(scorer)))
+        model.terms.append(Term.of(group, len(names), Fixed(group, frames, strict)))
     return model

@@ -80,7 +80,7 @@ def summarise(
             summary.add(more)
     return class_weights, summaries
 
-# %% ../../nbs/3_engine/07_model.ipynb #97371574
+# %% ../../nbs/3_engine/07_model.ipynb #cba999b0
 class Model:
     """The statistics of everything learned so far, and the settings that turn them into scores."""
 
@@ -92,15 +92,29 @@ class Model:
         self.terms: list[Term] = []
         self.classes: Array = np.empty(0)
         self.class_weights = np.empty(0)
+        self.declared = set(declared_classes(priors))  # Classes that stay even with no rows.
         self._predictor: Predictor | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_predictor": None}
 
-    def learn(self, batch: Batch, declared: Iterable[Hashable], n_jobs: int | None) -> None:
+    def check_can_change(self) -> None:
+        """Refuse to go on if the parameters are not plain functions of the statistics."""
+        if self.frozen:
+            raise ValueError(
+                "this model holds given or tuned probabilities, not counts alone: "
+                "it cannot learn more, forget or be merged"
+            )
+
+    def learn(self, batch: Batch, declared: Sequence[Hashable], n_jobs: int | None) -> None:
         """Add a batch, and any `declared` classes. An error leaves the model as it was."""
-        if not batch.labels:
-            return self.declare(declared)
+        if batch.labels:
+            self._learn_rows(batch, declared, n_jobs)
+        else:
+            self.add_classes(declared)
+        self.declared.update(declared)
+
+    def _learn_rows(self, batch: Batch, declared: Sequence[Hashable], n_jobs: int | None) -> None:
         classes = self._classes_with([*batch.labels, *declared], batch.dtype)
         numbers = class_numbers(classes, batch.labels)
         groups, waiting = decide(self.waiting, batch.table, batch.weights)
@@ -124,9 +138,19 @@ class Model:
                 term.summary = summary
         self.terms, self.waiting = terms, waiting
 
-    def declare(self, labels: Iterable[Hashable]) -> None:
-        """Add classes that have no rows."""
-        self._adopt(self._classes_with(list(labels), None), self.terms)
+    def add_classes(self, labels: Iterable[Hashable], dtype: Any = None) -> None:
+        """Add classes that have no rows yet."""
+        self._adopt(self._classes_with(list(labels), dtype), self.terms)
+
+    def drop_empty_classes(self) -> None:
+        """Remove the classes that have no weight, unless declared or given a prior."""
+        self._predictor = None
+        declared = np.array([label in self.declared for label in self.classes.tolist()], bool)
+        kept = np.flatnonzero((self.class_weights > 0) | declared)
+        if len(kept) < len(self.classes) and (self.priors is None or isinstance(self.priors, str)):
+            for term in self.terms:
+                term.summary.renumber_classes(kept, ALL, len(kept))
+            self.classes, self.class_weights = self.classes[kept], self.class_weights[kept]
 
     def _classes_with(self, labels: list[Hashable], dtype: Any) -> Array:
         known = self.classes.tolist()
@@ -164,6 +188,8 @@ class Model:
     def predictor(self) -> Predictor:
         """The parameters that the statistics imply."""
         if self._predictor is None:
+            if not len(self.classes):
+                raise ValueError("the model has no classes: every row has been forgotten")
             scorers = [(term.columns, term.summary.estimate(self.alpha)) for term in self.terms]
             schema = Schema(self.names, [term.positions for term in self.terms])
             log_prior = log_of(self.prior()) if self.scores_prior else np.zeros(len(self.classes))

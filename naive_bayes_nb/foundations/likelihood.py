@@ -50,7 +50,7 @@ class Scorer(ABC):
         shared = self.add_scores(block, scores)
         return (scores if shared is None else scores + shared).T
 
-# %% ../../nbs/1_foundations/06_likelihood.ipynb #8d852660
+# %% ../../nbs/1_foundations/06_likelihood.ipynb #65c1fb33
 Alpha = float | Floats
 State = dict[str, Any]
 
@@ -68,7 +68,7 @@ def checked_statistic(state: State, name: str, shape: tuple[int, ...], low: floa
 def remainder(counts: Floats, removed: Floats) -> Floats:
     """`counts - removed`, with crumbs of rounding swept to 0. No count may go below that."""
     left = counts - removed
-    left[np.abs(left) <= 1e-9 * removed] = 0
+    left[np.abs(left) <= np.minimum(1e-9 * removed, 0.5)] = 0
     if (left < 0).any():
         raise ValueError("a count would go negative, so these rows were not all learned")
     return left

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Marks', 'read_marks', 'BernoulliScorer', 'BernoulliCounts', 'Bernoulli']
 
-# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #0dee0dec
+# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #ed116a97
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,14 @@ from naive_bayes_nb.foundations.blocks import (
     check_numbers,
 )
 from ..foundations.kernels import Array, Codes, Floats, kernel
-from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary, remainder
+from naive_bayes_nb.foundations.likelihood import (
+    Alpha,
+    Likelihood,
+    Scorer,
+    State,
+    Summary,
+    remainder,
+)
 from .categorical import checked_probabilities, log_of, smooth
 from naive_bayes_nb.likelihoods.linear import (
     Coefficients,
@@ -104,7 +111,7 @@ class BernoulliScorer(LinearScorer):
     def tables(self) -> list[pd.DataFrame]:
         return [pd.DataFrame(p) for p in np.exp(self.log_probabilities()).transpose(1, 2, 0)]
 
-# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #80473ada
+# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #12f46af4
 class BernoulliCounts(Summary):
     """The weight of each class, and within it of each column's ones and missing cells."""
 
@@ -137,6 +144,11 @@ class BernoulliCounts(Summary):
         known = ones + remainder(self.zeros(ALL), other.zeros(ALL))
         weight = known.max(axis=1)  # Rows with every cell missing need not be counted.
         return lambda: vars(self).update(weight=weight, ones=ones, missing=weight[:, None] - known)
+
+    def restore(self, state: State) -> None:
+        super().restore(state)
+        if (self.ones + self.missing > self.weight[:, None] * (1 + 1e-9)).any():
+            raise ValueError("a column has more cells than its class has rows")
 
     def zeros(self, columns: slice) -> Floats:
         """The weight of zeros, with shape (classes, columns)."""
