@@ -11,3 +11,4 @@ from .likelihoods.categorical import Categorical as Categorical
 from .likelihoods.complement import Complement as Complement
 from .likelihoods.gaussian import Gaussian as Gaussian
 from .likelihoods.multinomial import Multinomial as Multinomial
+from .likelihoods.text import Text as Text

@@ -27,6 +27,8 @@ website:
         contents: 4_classifier/*.ipynb
       - section: In practice
         contents: 5_in_practice/*.ipynb
+      - section: Applications
+        contents: 6_applications/*.ipynb
       - section: Reference
         contents: 7_reference/*.ipynb
   page-navigation: true
