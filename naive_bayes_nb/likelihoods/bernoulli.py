@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Marks', 'read_marks', 'BernoulliScorer', 'BernoulliCounts', 'Bernoulli']
 
-# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #ed116a97
+# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #48a1590d
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -27,9 +27,11 @@ from ..foundations.kernels import Array, Codes, Floats, kernel
 from naive_bayes_nb.foundations.likelihood import (
     Alpha,
     Likelihood,
+    Outcomes,
     Scorer,
     State,
     Summary,
+    each_alone,
     remainder,
 )
 from .categorical import checked_probabilities, log_of, smooth
@@ -81,7 +83,7 @@ def read_marks(block: Block, threshold: float | None) -> Marks:
         ones = values > block.rounded(np.array([[threshold]], np.float64))[:, 0]
     return matrix.with_values(ones.astype(np.float64)), missing
 
-# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #88e7e0b8
+# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #fd776dbc
 class BernoulliScorer(LinearScorer):
     """Takes over (columns, classes) tables of log P(1 | class) and log P(0 | class)."""
 
@@ -102,14 +104,32 @@ class BernoulliScorer(LinearScorer):
         if missing is not None:
             self.log_zero.add_products(missing.with_values(-missing.values), sums)
 
-    def log_probabilities(self) -> Floats:
+    def log_probabilities(self, columns: slice = ALL) -> Floats:
         """log P(value | class), with shape (classes, columns, 2)."""
-        zero = self.log_zero.table.T
-        both = np.stack([zero, zero + self.log_odds.table.T], axis=-1)
+        zero = self.log_zero.table[columns].T
+        both = np.stack([zero, zero + self.log_odds.table[columns].T], axis=-1)
         return join_impossible(both, self.n_classes)
 
     def tables(self) -> list[pd.DataFrame]:
         return [pd.DataFrame(p) for p in np.exp(self.log_probabilities()).transpose(1, 2, 0)]
+
+    def parts(self, n_columns: int) -> Sequence[Sequence[int]]:
+        return each_alone(n_columns)
+
+    def add_parts(self, block: Block, scores: Floats) -> None:
+        ones, missing = read_marks(block, self.threshold)
+        log_zero, log_one = self.log_probabilities().T[..., None]
+        logs = np.where(ones.numbers().T[:, None] > 0, log_one, log_zero)
+        scores += logs if missing is None else np.where(missing.numbers().T[:, None], 0, logs)
+
+    def outcomes(self, part: int) -> Outcomes:
+        logs, cut = self.log_probabilities(slice(part, part + 1))[:, 0], self.threshold
+        return Outcomes([0, 1] if cut is None else [f"≤ {cut:g}", f"> {cut:g}"], np.exp(logs), logs)
+
+    def stacked_outcomes(self, n_parts: int) -> Iterable[Outcomes]:
+        for start in range(0, n_parts, 1024):
+            logs = self.log_probabilities(slice(start, start + 1024)).swapaxes(0, 1)
+            yield Outcomes(self.outcomes(start).values, np.exp(logs), logs)
 
 # %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #12f46af4
 class BernoulliCounts(Summary):

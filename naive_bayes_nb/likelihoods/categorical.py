@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['smooth', 'log_of', 'LevelScorer', 'LevelCounts', 'checked_probabilities', 'given_levels', 'Categorical']
 
-# %% ../../nbs/2_likelihoods/02_categorical.ipynb #74896489
+# %% ../../nbs/2_likelihoods/02_categorical.ipynb #e4e8202c
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -18,10 +18,12 @@ from ..foundations.kernels import Codes, Floats
 from naive_bayes_nb.foundations.likelihood import (
     Alpha,
     Likelihood,
+    Outcomes,
     Scorer,
     State,
     Summary,
     checked_statistic,
+    each_alone,
     remainder,
 )
 from .levels import SKIPPED, Vocabulary, count_slots, score_slots
@@ -41,7 +43,7 @@ def log_of(probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(probabilities))
 
-# %% ../../nbs/2_likelihoods/02_categorical.ipynb #3d2d5487
+# %% ../../nbs/2_likelihoods/02_categorical.ipynb #16522ee5
 class LevelScorer(Scorer):
     """A (classes, slots) table of log P(level | class), with 0 in the skipped slot."""
 
@@ -53,6 +55,19 @@ class LevelScorer(Scorer):
 
     def tables(self) -> list[pd.DataFrame]:
         return self.vocabulary.frames(np.exp(self.table))
+
+    def parts(self, n_columns: int) -> Sequence[Sequence[int]]:
+        return each_alone(n_columns)
+
+    def add_parts(self, block: Block, scores: Floats) -> None:
+        slots = self.vocabulary.encode(self.vocabulary.read(block))
+        for column, of_column in enumerate(scores):
+            score_slots(slots[column : column + 1], self.table, of_column)
+
+    def outcomes(self, part: int) -> Outcomes:
+        levels, known = self.vocabulary.in_order(part), self.vocabulary.slots[part]
+        logs = self.table[:, [known[level] for level in levels]]
+        return Outcomes(levels, np.exp(logs), logs)
 
 # %% ../../nbs/2_likelihoods/02_categorical.ipynb #0e419f35
 class LevelCounts(Summary):

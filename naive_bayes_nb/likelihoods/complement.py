@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['complement_coefficients', 'ComplementScorer', 'ComplementTotals', 'Complement']
 
-# %% ../../nbs/2_likelihoods/07_complement.ipynb #c451227e
+# %% ../../nbs/2_likelihoods/07_complement.ipynb #8f6934bd
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -16,7 +16,7 @@ import pandas as pd
 from ..foundations.kernels import Floats
 from ..foundations.likelihood import Alpha, Likelihood
 from .linear import tabulate
-from .multinomial import ColumnTotals, CountScorer
+from .multinomial import ColumnTotals, CountScorer, log_shares
 
 # %% ../../nbs/2_likelihoods/07_complement.ipynb #a8910a0a
 def complement_coefficients(counts: Floats, alpha: Alpha, norm: bool) -> Floats:
@@ -37,12 +37,21 @@ def complement_coefficients(counts: Floats, alpha: Alpha, norm: bool) -> Floats:
         table /= table.sum(axis=0)
     return table
 
-# %% ../../nbs/2_likelihoods/07_complement.ipynb #1a55bc46
+# %% ../../nbs/2_likelihoods/07_complement.ipynb #15fc1f6b
 class ComplementScorer(CountScorer):
     """Its table holds coefficients, not logarithms of probabilities, and is shown as it is."""
 
+    counts: Floats
+
+    def __init__(self, counts: Floats, alpha: Alpha, norm: bool) -> None:
+        super().__init__(complement_coefficients(counts, alpha, norm), counts)
+        self.alpha = alpha
+
     def tables(self) -> list[pd.DataFrame]:
         return [pd.DataFrame(self.coefficients.table, copy=True)]
+
+    def _bags(self) -> Floats:
+        return np.exp(log_shares(self.counts, self.alpha)).T
 
 
 class ComplementTotals(ColumnTotals):
@@ -53,7 +62,7 @@ class ComplementTotals(ColumnTotals):
         self.norm = norm
 
     def estimate(self, alpha: Alpha = 1.0) -> ComplementScorer:
-        return ComplementScorer(complement_coefficients(self.counts, alpha, self.norm))
+        return ComplementScorer(self.counts, alpha, self.norm)
 
 # %% ../../nbs/2_likelihoods/07_complement.ipynb #ee238483
 @dataclass(frozen=True)

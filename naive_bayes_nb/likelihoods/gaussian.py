@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Moments', 'GaussianScorer', 'GaussianMoments', 'Gaussian']
 
-# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #8688fd8a
+# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #f162c47b
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -24,7 +24,14 @@ from naive_bayes_nb.foundations.blocks import (
     check_numbers,
 )
 from ..foundations.kernels import Array, Codes, Floats, kernel
-from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary
+from naive_bayes_nb.foundations.likelihood import (
+    Alpha,
+    Likelihood,
+    Outcomes,
+    Scorer,
+    Summary,
+    each_alone,
+)
 
 # %% ../../nbs/2_likelihoods/08_gaussian.ipynb #fd2eda07
 @kernel
@@ -93,7 +100,7 @@ def _pool(weight: Floats, mean: Floats, squares: Floats) -> tuple[Floats, Floats
     centre = origin + (weight * (mean - origin)).sum(axis=0) / (total + (total == 0))
     return total, centre, (squares + weight * (mean - centre) ** 2).sum(axis=0)
 
-# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #20e8221d
+# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #7a766e2a
 @kernel
 def _score_near(columns: Floats, curves: Floats, near: Floats, scores: Floats) -> list[int]:
     """`curves` stacks the means, scales and peaks. Return the columns left out."""
@@ -113,6 +120,19 @@ def _score_near(columns: Floats, curves: Floats, near: Floats, scores: Floats) -
                 scores[c, row] += peak - z * z if value == value else 0.0
     return far_columns
 
+
+@kernel
+def _score_apart(columns: Floats, curves: Floats, near: Floats, scores: Floats) -> list[int]:
+    """The same, into `scores` of shape (columns, classes, rows)."""
+    far_columns = []
+    for j in range(columns.shape[0]):
+        own = slice(j, j + 1)
+        if _score_near(
+            columns[j : j + 1], curves[:, :, own].copy(), near[:, own].copy(), scores[j]
+        ):
+            far_columns.append(j)
+    return far_columns
+
 # %% ../../nbs/2_likelihoods/08_gaussian.ipynb #4690510f
 def _score_far(values: Floats, curves: Floats, scores: Floats, shared: Floats) -> None:
     """Score one column against each row's best class; `curves` is (3, classes, 1)."""
@@ -129,7 +149,16 @@ def _score_far(values: Floats, curves: Floats, scores: Floats, shared: Floats) -
         scores[:, known] += peak - excess
         shared[known] -= z_best * z_best
 
-# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #41c3735a
+# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #e4422f97
+def _grid(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
+    """Points and widths, both (columns, points), from (classes, columns) parameters."""
+    cuts = mean.T[..., None] + np.sqrt(variance.T[..., None]) * np.arange(-6, 7)
+    cuts = np.sort(cuts.reshape(len(cuts), -1))[..., None]
+    (nodes, weights), half = np.polynomial.legendre.leggauss(4), np.diff(cuts, axis=1) / 2
+    points = np.clip(cuts[:, :-1] + half * (nodes + 1), -LARGEST, LARGEST)
+    return points.reshape(len(cuts), -1), (half * weights).reshape(len(cuts), -1)
+
+# %% ../../nbs/2_likelihoods/08_gaussian.ipynb #af172d11
 class GaussianScorer(Scorer):
     """Means and variances of shape (classes, columns). A variance of 0 marks an idle column."""
 
@@ -156,6 +185,31 @@ class GaussianScorer(Scorer):
     def tables(self) -> list[pd.DataFrame]:
         pairs = zip(self.mean.T, self.variance.T, strict=True)
         return [pd.DataFrame(np.array(pair), index=["mean", "variance"]) for pair in pairs]
+
+    def parts(self, n_columns: int) -> Sequence[Sequence[int]]:
+        return each_alone(n_columns)
+
+    def add_parts(self, block: Block, scores: Floats) -> None:
+        columns = by_column(block)
+        if far_columns := _score_apart(columns, self.curves, self.near, scores):
+            check_numbers(Dense(columns.T))
+        for j in far_columns:
+            _score_far(columns[j], self.curves[:, :, j, None], scores[j], np.zeros(block.shape[0]))
+
+    def _outcomes(self, columns: slice) -> tuple[Floats, Floats, Floats, Floats]:
+        few = GaussianScorer(self.mean[:, columns], self.variance[:, columns])
+        points, widths = _grid(few.mean, few.variance)
+        scores = np.zeros((len(points), self.n_classes, points.shape[1]))
+        few.add_parts(Dense(points.T), scores)
+        return points, np.exp(scores) * widths[:, None], scores, widths
+
+    def outcomes(self, part: int) -> Outcomes:
+        points, chances, scores, widths = self._outcomes(slice(part, part + 1))
+        return Outcomes(points[0], chances[0], scores[0], widths[0])
+
+    def stacked_outcomes(self, n_parts: int) -> Iterable[Outcomes]:
+        step = 1 + 2048 // self.n_classes**2
+        return (Outcomes(*self._outcomes(slice(j, j + step))) for j in range(0, n_parts, step))
 
 # %% ../../nbs/2_likelihoods/08_gaussian.ipynb #924b4f46
 class GaussianMoments(Summary):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_counts', 'CountScorer', 'log_shares', 'ColumnTotals', 'Multinomial']
 
-# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #1238b8cd
+# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #122057b0
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
@@ -15,7 +15,15 @@ import pandas as pd
 
 from ..foundations.blocks import Block, Matrix, check_numbers
 from ..foundations.kernels import Codes, Floats
-from ..foundations.likelihood import Alpha, Likelihood, Scorer, Summary, remainder
+from naive_bayes_nb.foundations.likelihood import (
+    Alpha,
+    Items,
+    Likelihood,
+    Outcomes,
+    Scorer,
+    Summary,
+    remainder,
+)
 from .categorical import checked_probabilities, log_of, smooth
 from naive_bayes_nb.likelihoods.linear import (
     Coefficients,
@@ -34,12 +42,12 @@ def read_counts(block: Block) -> Matrix:
         return matrix.with_values(np.nan_to_num(matrix.values))
     return matrix
 
-# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #ecae5e9f
+# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #a908911e
 class CountScorer(LinearScorer):
-    """A (columns, classes) table of what one count adds to each score."""
+    """A (columns, classes) table of what one count adds to each score, and the counts behind it."""
 
-    def __init__(self, table: Floats) -> None:
-        self.n_classes = table.shape[1]
+    def __init__(self, table: Floats, counts: Floats | None = None) -> None:
+        self.n_classes, self.counts = table.shape[1], counts
         self.coefficients = Coefficients(*split_impossible(table))
         self.n_sums = self.coefficients.table.shape[1]
 
@@ -53,6 +61,19 @@ class CountScorer(LinearScorer):
     def tables(self) -> list[pd.DataFrame]:
         return [pd.DataFrame(np.exp(self.log_probabilities()).T)]
 
+    def itemise(self, row: Block) -> Items:
+        counts = read_counts(row).numbers()[0]
+        used = np.flatnonzero(counts)
+        products = self.coefficients.table[used].T * counts[used]
+        return Items(used, counts[used], join_impossible(products, self.n_classes))
+
+    def outcomes(self, part: int) -> Outcomes:
+        logs, draws = self.log_probabilities(), 0 if self.counts is None else self.counts.sum()
+        return Outcomes(range(logs.shape[1]), self._bags(), logs, draws=float(draws))
+
+    def _bags(self) -> Floats:
+        return np.exp(self.log_probabilities())
+
 # %% ../../nbs/2_likelihoods/06_multinomial.ipynb #36d6d8ae
 def log_shares(counts: Floats, alpha: Alpha) -> Floats:
     """The smoothed log share of each column, (columns, classes), from (classes, columns) counts."""
@@ -64,7 +85,7 @@ def log_shares(counts: Floats, alpha: Alpha) -> Floats:
 
     return np.asarray(tabulate(formula, *counts.shape)[0])
 
-# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #f00a8c05
+# %% ../../nbs/2_likelihoods/06_multinomial.ipynb #d3faee0d
 class ColumnTotals(Summary):
     """The weighted total of each column in each class."""
 
@@ -84,7 +105,7 @@ class ColumnTotals(Summary):
         return lambda: setattr(self, "counts", left)
 
     def estimate(self, alpha: Alpha = 1.0) -> CountScorer:
-        return CountScorer(log_shares(self.counts, alpha))
+        return CountScorer(log_shares(self.counts, alpha), self.counts)
 
     def tables(self) -> list[pd.DataFrame]:
         return [pd.DataFrame(self.counts.T, copy=True)]
