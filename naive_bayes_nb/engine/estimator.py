@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Classifier']
 
-# %% ../../nbs/3_engine/30_estimator.ipynb #9842b2e1
+# %% ../../nbs/3_engine/30_estimator.ipynb #518a4b00
 from collections.abc import Hashable
 from typing import Any
 
@@ -15,13 +15,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from . import prediction
+from .display import model_html
+from .explanation import Explanation
 from .given import model_features, model_tables
+from .importance import importances
 from .inputs import Table, read_table
 from .model import Model
+from .model_files import write_model
+from .telling import telling
+from .writing import FilePath
+from ..foundations.costs import read_costs
 from ..foundations.kernels import Array, Floats
 from ..foundations.likelihood import Likelihood
 
-# %% ../../nbs/3_engine/30_estimator.ipynb #816f0569
+# %% ../../nbs/3_engine/30_estimator.ipynb #10486b5d
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """What any fitted naive Bayes classifier can do."""
 
@@ -58,9 +65,33 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's `k` most probable classes, best first, and their probabilities."""
         return prediction.top_labels(*self._read(X), k, self.n_jobs)
 
+    def decide(self, X: Any, costs: Any) -> Array:
+        """Each row's action of least expected cost.
+
+        `costs` is {true class: {action: cost}}, or a frame indexed by true class.
+        """
+        return read_costs(costs, self.classes_).cheapest(self.predict_proba(X))
+
+    def explain(self, X: Any) -> Explanation:
+        """Each column's evidence for each class, which adds up to the prediction."""
+        return Explanation(self._model(), self._read(X)[1], self.n_jobs)
+
+    def telling(self, k: int | None = 10) -> pd.DataFrame:
+        """Each class's `k` most telling words and levels, with log-odds against the rest."""
+        return telling(self._model(), k)
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each column's mutual information with the class under the model, in nats."""
+        return importances(self._model())
+
     def tables(self, counts: bool = False) -> dict[Hashable, pd.DataFrame]:
         """For each column, a frame of P(level | class) or of parameters; or else of `counts`."""
         return model_tables(self._model(), counts)
+
+    def save(self, path: FilePath) -> None:
+        """Write the classifier to a `.nbz` file for `load`. A failure keeps the old file."""
+        write_model(path, self, self._model())
 
     @property
     def classes_(self) -> Array:
@@ -94,6 +125,17 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not all(isinstance(name, str) for name in names):
             raise AttributeError("the columns in training were not named by strings")
         return np.array(names, dtype=object)
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": self._repr_html_()} if "text/html" in bundle else bundle
+
+    @property
+    def _repr_html_(self) -> Any:
+        unfitted = super()._repr_html_  # Raises if scikit-learn is set to display text.
+        if not hasattr(self, "model_"):
+            return unfitted
+        return lambda: str(model_html(type(self).__name__, self.model_))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
