@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from naive_bayes_nb import Binned, Multinomial
+from naive_bayes_nb import Binned, Complement, Multinomial, Text
 
 MIXED_FEATURES = {"rate": Binned(4), ("likes", "shares"): Multinomial()}
 
@@ -23,3 +23,21 @@ def mixed_table(n_rows=200, seed=0):
         }
     )
     return frame.mask(rng.random(frame.shape) < 0.1), np.array(["a", "b", "c"])[y]
+
+
+EVERY_LIKELIHOOD = MIXED_FEATURES | {
+    ("up", "down"): Complement(),
+    "note": Text(ngram_range=(1, 2)),
+    "title": Text(binary=True),
+}
+
+
+def table_for_every_likelihood(n_rows=60):
+    """A mixed table with more kinds of column, and with a rare class, level and word."""
+    frame, y = mixed_table(n_rows)
+    rng, words = np.random.default_rng(1), ["free", "prize", "lunch", "today", "好吃", "café"]
+    for name in ("note", "title"):
+        frame[name] = [" ".join(rng.choice(words, rng.integers(4))) for _ in y]
+    frame[["up", "down"]] = rng.poisson(2, (n_rows, 2))
+    frame.loc[n_rows - 1, ["colour", "note"]], y[-1] = ["violet", "unheard of"], "d"
+    return frame, y
