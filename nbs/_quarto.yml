@@ -8,6 +8,10 @@ format:
     html-math-method: mathml
     css: styles.css
     toc: true
+    grid:
+      body-width: 900px
+      sidebar-width: 270px
+      margin-width: 200px
 
 website:
   navbar:
