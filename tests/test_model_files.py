@@ -90,7 +90,7 @@ def test_undecided_columns_and_declared_classes_survive(path):
         np.array([True, False]),
         np.array(["1", "NA"]),
         [2**70, 1],
-        ["\ud800", "好"],
+        ["\U0001f600\n", "好"],
         [b"\xff", b""],
         [Decimal("1.10"), Decimal(2)],
         [dt.date(2030, 1, 1), dt.date(1999, 9, 9)],
@@ -109,6 +109,11 @@ def test_types_of_labels_levels_and_names_survive(values, path):
     assert repr(loaded.classes_) == repr(model.classes_)
     assert repr(loaded.tables()) == repr(model.tables())
     assert_allclose(loaded.predict_proba(table).max(axis=1), [4 / 5, 4 / 5])
+
+
+def test_a_level_that_is_not_valid_unicode(path):
+    NaiveBayes().fit({"x": ["\ud800", "p"]}, [0, 1]).save(path)
+    assert_allclose(load(path).predict_proba({"x": "\ud800"}), [[2 / 3, 1 / 3]])
 
 
 def test_every_likelihood_can_be_loaded():
