@@ -5,13 +5,16 @@
 # %% auto #0
 __all__ = ['LIKELIHOODS', 'load']
 
-# %% ../../nbs/4_classifier/90_loading.ipynb #f99cb6ca
+# %% ../../nbs/4_classifier/90_loading.ipynb #9453ea34
 import os
 from typing import Any
 
 from . import presets
+from .auto_nb import AutoNB
+from .bags import TunedBag, TunedText
 from .category_codes import CategoryCodes
 from .naive_bayes import NaiveBayes
+from .tuned import Tuned
 from ..engine.model_files import read_content, restore_model
 from ..engine.writing import FilePath
 from ..foundations.likelihood import Likelihood
@@ -20,12 +23,15 @@ from ..likelihoods.binned import Binned
 from ..likelihoods.categorical import Categorical
 from ..likelihoods.complement import Complement
 from ..likelihoods.gaussian import Gaussian
+from ..likelihoods.kernel_density import KernelDensity
 from ..likelihoods.multinomial import Multinomial
+from ..likelihoods.poisson import Poisson
 from ..likelihoods.text import Text
 
-# %% ../../nbs/4_classifier/90_loading.ipynb #d63873f7
+# %% ../../nbs/4_classifier/90_loading.ipynb #cada63db
 _ESTIMATORS: list[type] = [
     NaiveBayes,
+    AutoNB,
     presets.GaussianNB,
     presets.MultinomialNB,
     presets.ComplementNB,
@@ -39,8 +45,13 @@ LIKELIHOODS: list[type[Likelihood]] = [
     CategoryCodes,
     Complement,
     Gaussian,
+    KernelDensity,
     Multinomial,
+    Poisson,
     Text,
+    Tuned,
+    TunedBag,
+    TunedText,
 ]
 
 # %% ../../nbs/4_classifier/90_loading.ipynb #9443acb6

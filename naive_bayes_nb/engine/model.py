@@ -80,7 +80,7 @@ def summarise(
             summary.add(more)
     return class_weights, summaries
 
-# %% ../../nbs/3_engine/07_model.ipynb #cba999b0
+# %% ../../nbs/3_engine/07_model.ipynb #b9a80c6f
 class Model:
     """The statistics of everything learned so far, and the settings that turn them into scores."""
 
@@ -89,6 +89,7 @@ class Model:
         self.waiting = read_features(features, names)  # Columns with no likelihood yet.
         self.scores_prior = True  # Whether the log prior is part of the scores.
         self.frozen = False  # Whether the parameters were given or tuned, so that it cannot grow.
+        self.reasons: dict[int, str] = {}  # Why inference read the column at a position as it did.
         self.terms: list[Term] = []
         self.classes: Array = np.empty(0)
         self.class_weights = np.empty(0)

@@ -23,7 +23,7 @@ from .writing import FilePath, replacing
 from ..foundations.kernels import Array, Floats
 from ..foundations.likelihood import Likelihood, checked_statistic
 
-# %% ../../nbs/3_engine/24_model_files.ipynb #c3758254
+# %% ../../nbs/3_engine/24_model_files.ipynb #5a27b99c
 def _describe_term(term: Term) -> dict[str, Any]:
     numbers: dict[int, tuple[int, Likelihood]] = {}
     choices = [numbers.setdefault(id(x), (len(numbers), x))[0] for x in term.likelihoods]
@@ -47,6 +47,7 @@ def describe_model(model: Model) -> dict[str, Any]:
         "priors": model.priors,
         "scores_prior": model.scores_prior,
         "frozen": model.frozen,
+        "reasons": [[position, reason] for position, reason in model.reasons.items()],
         "terms": [_describe_term(term) for term in model.terms],
         "waiting": [[choice, positions.tolist()] for choice, positions in model.waiting],
     }
@@ -129,7 +130,7 @@ def _restore_term(saved: Mapping[str, Any], model: Model) -> Term:
     summary.restore(saved["state"])
     return Term.of(group, len(model.names), summary)
 
-# %% ../../nbs/3_engine/24_model_files.ipynb #8a525a80
+# %% ../../nbs/3_engine/24_model_files.ipynb #7a4c4693
 def _restore_classes(saved: Mapping[str, Any], model: Model) -> None:
     labels = saved["classes"].tolist()
     if any(map(label_problem, labels)) or sort_classes(labels).tolist() != labels:
@@ -152,6 +153,7 @@ def restore_model(saved: Mapping[str, Any], max_bytes: int) -> Model:
     )
     model = Model(names, None, alpha, saved["priors"])
     model.scores_prior, model.frozen = bool(saved["scores_prior"]), bool(saved["frozen"])
+    model.reasons = {int(position): str(reason) for position, reason in saved["reasons"]}
     _restore_classes(saved, model)
     model.terms = [_restore_term(term, model) for term in saved["terms"]]
     model.waiting = [

@@ -114,7 +114,7 @@ def row_major(values: Array) -> Floats:
     (_copy_by_columns if len(values) <= 512 else _copy_four_columns)(values, out)
     return out
 
-# %% ../../nbs/1_foundations/05_blocks.ipynb #2bbfbc0c
+# %% ../../nbs/1_foundations/05_blocks.ipynb #ffd524a3
 Index = slice | Array
 ALL = slice(None)
 
@@ -123,6 +123,7 @@ class Block(ABC):
     """Some rows of some columns."""
 
     shape: tuple[int, ...]
+    unrecognised: tuple[int, ...] = ()  # Columns in which a scorer knew none of the values.
 
     @abstractmethod
     def select(self, rows: Index, columns: Index) -> "Block":
