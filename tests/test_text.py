@@ -16,9 +16,9 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 
-from naive_bayes_nb import Categorical, Gaussian, NaiveBayes
+from naive_bayes_nb import Categorical, Gaussian, NaiveBayes, Text
+from naive_bayes_nb.engine.columns import Row
 from naive_bayes_nb.likelihoods.lexicon import Lexicon, tally
-from naive_bayes_nb.likelihoods.text import Text
 from naive_bayes_nb.likelihoods.tokens import as_tokens, character_tables, ngrams, split_words
 
 MESSAGES = ["Win a prize", "Prize! Win cash", "a lunch", "lunch today"]
@@ -214,3 +214,16 @@ def test_a_bare_string_is_refused():
 def test_bad_options_are_named(options):
     with pytest.raises(ValueError, match=next(iter(options))):
         Text(**options)
+
+
+def test_an_explanation_finds_each_word_where_it_was_written():
+    model = NaiveBayes(Text((1, 2), stop_words=["a"])).fit([*MESSAGES, "很好"], [*LABELS, "spam"])
+    document = "½ WIN a \uff30rize, 很好!"
+    ((_, scorer),) = model.model_.predictor().terms
+    items = scorer.itemise(Row([document]))
+    assert {items.names[item]: document[start:stop] for item, start, stop in items.spans} == {
+        "win": "WIN",
+        "prize": "\uff30rize",
+        "win prize": "WIN a \uff30rize",
+        **{term: term for term in ("很", "好", "很好")},
+    }

@@ -6,7 +6,7 @@
 __all__ = ['Column', 'ARROW', 'STRING', 'PLAIN_TYPES', 'as_column', 'to_levels', 'to_numbers', 'is_numeric', 'to_strings',
            'sample_rows', 'Columns', 'pick', 'Row']
 
-# %% ../../nbs/3_engine/01_columns.ipynb #ad983a63
+# %% ../../nbs/3_engine/01_columns.ipynb #737e61dd
 import datetime
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from .spellings import POINT, read_cells
 from naive_bayes_nb.foundations.blocks import (
     ALL,
     CellError,
@@ -66,7 +67,7 @@ def as_column(values: Any) -> Column:
         return _from_arrow(values)
     return values if isinstance(values, pd.Categorical) else np.asarray(values)
 
-# %% ../../nbs/3_engine/01_columns.ipynb #c8a1f380
+# %% ../../nbs/3_engine/01_columns.ipynb #79b57aec
 def _not_a_level(column: Column) -> CellError:
     cells = column.to_pylist() if isinstance(column, ARROW) else column
     row = next((i for i, cell in enumerate(cells) if not pd.api.types.is_hashable(cell)), 0)
@@ -76,8 +77,8 @@ def _not_a_level(column: Column) -> CellError:
 
 def to_levels(column: Column) -> Factorised:
     """Factorise a column of any kind."""
-    if isinstance(column, np.ndarray) and column.dtype.kind in "UMm":
-        column = pa.array(column) if column.dtype.kind == "U" else pd.Index(column)
+    if isinstance(column, np.ndarray) and column.dtype.kind in "Mm":
+        column = pd.Index(column)
     try:
         if not isinstance(column, ARROW):
             return factorise(column)
@@ -92,7 +93,14 @@ def to_levels(column: Column) -> Factorised:
         encoded = encoded.combine_chunks()
     return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
-# %% ../../nbs/3_engine/01_columns.ipynb #5f09165c
+# %% ../../nbs/3_engine/01_columns.ipynb #43d8b5d2
+STRING = pa.large_string()
+
+
+def _utf8(value: Any) -> bytes | None:
+    return None if is_missing(value) else str(value).encode(errors="replace")
+
+
 def _number(value: Any) -> float:
     if is_missing(value):
         return np.nan
@@ -101,20 +109,32 @@ def _number(value: Any) -> float:
     return value.total_seconds() if isinstance(value, datetime.timedelta) else float(value)
 
 
-def _convert_levels(column: Column) -> Floats:
+def _convert_levels(column: Column, spelling: str) -> Floats:
     codes, levels = to_levels(column)
-    numbers = np.empty(len(levels))
-    for code, level in enumerate(levels):
+    strings = [_utf8(level) if isinstance(level, str) else None for level in levels]
+    numbers = read_cells(pa.array(strings, STRING), spelling).copy()
+    for code in np.flatnonzero([string is None for string in strings]):
         try:
-            numbers[code] = _number(level)
+            numbers[code] = _number(levels[code])
         except (TypeError, ValueError, OverflowError):
-            row = int(np.argmax(codes == code))
-            raise CellError(row, 0, f"{level!r:.60} is not a number", "Categorical()") from None
+            numbers[code] = np.inf
     return np.asarray(numbers[codes])
 
 
-def to_numbers(column: Column) -> Array:
+def _all_read(numbers: Floats, column: Column, spelling: str) -> Floats:
+    if not (unreadable := np.isinf(numbers)).any():
+        return numbers
+    row = int(unreadable.argmax())
+    cell = to_levels(column[row : row + 1])[1][0]
+    wanted = "a number" if spelling == POINT else f"written like {spelling}"
+    raise CellError(row, 0, f"{cell!r:.60} is not {wanted}", "Categorical()")
+
+# %% ../../nbs/3_engine/01_columns.ipynb #3452bbc1
+def to_numbers(column: Column, spelling: str = POINT) -> Array:
     """A column as real numbers, with NaN for missing cells."""
+    if isinstance(column, ARROW) and column.type in (pa.string(), STRING):
+        cells = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        return _all_read(read_cells(cells, spelling), column, spelling)
     values = np.asarray(column)
     kind = values.dtype.kind
     if kind in "biuf":
@@ -124,9 +144,10 @@ def to_numbers(column: Column) -> Array:
         return np.asarray(elapsed / np.timedelta64(1, "s"))
     if kind == "c":
         raise CellError(0, 0, "Complex data not supported")
-    with suppress(TypeError, ValueError, OverflowError):
-        return values.astype(np.float64)
-    return _convert_levels(column)
+    if spelling == POINT:
+        with suppress(TypeError, ValueError, OverflowError):
+            return values.astype(np.float64)
+    return _all_read(_convert_levels(column, spelling), column, spelling)
 
 # %% ../../nbs/3_engine/01_columns.ipynb #9fe3c675
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
@@ -146,14 +167,7 @@ def is_numeric(column: Column) -> bool:
         return pd.api.types.infer_dtype(known) in _NUMERIC_OBJECTS | _TIME_OBJECTS
     return column.dtype.kind in "biufcMm"
 
-# %% ../../nbs/3_engine/01_columns.ipynb #ebe704bf
-STRING = pa.large_string()
-
-
-def _document(value: Any) -> bytes | None:
-    return None if is_missing(value) else str(value).encode(errors="replace")
-
-
+# %% ../../nbs/3_engine/01_columns.ipynb #979e12a8
 def to_strings(column: Column) -> pa.LargeStringArray:
     """A column as one Arrow array of strings, with nulls for missing cells."""
     with suppress(pa.ArrowException, UnicodeError):
@@ -165,14 +179,17 @@ def to_strings(column: Column) -> pa.LargeStringArray:
     for code, level in enumerate(levels):
         if isinstance(level, bytes):
             raise CellError(int(np.argmax(codes == code)), 0, "these are bytes; decode them first")
-    return pa.array(map(_document, levels), STRING).take(codes)
+    return pa.array(map(_utf8, levels), STRING).take(codes)
 
-# %% ../../nbs/3_engine/01_columns.ipynb #e4a55c43
-def sample_rows(n_rows: int, size: int) -> Array:
-    """Up to `size` positions spread over all the rows, with no period that the data might share."""
-    if n_rows <= size:
-        return np.arange(n_rows)
-    return np.unique((np.arange(size) * 0.6180339887 % 1 * n_rows).astype(np.intp))
+# %% ../../nbs/3_engine/01_columns.ipynb #90a2e511
+def sample_rows(column: Column, size: int) -> Column:
+    """Up to `size` cells from all over a column, with no period that the data might share."""
+    if len(column) <= size:
+        return column
+    rows = np.unique((np.arange(size) * 0.6180339887 % 1 * len(column)).astype(np.intp))
+    if isinstance(column, pa.ChunkedArray) and column.num_chunks > 1:  # `take` would join them.
+        return pa.chunked_array([column[row : row + 1].chunk(0) for row in rows]).combine_chunks()
+    return column.take(rows)
 
 
 def _cell_cost(column: Column) -> int:
@@ -181,11 +198,11 @@ def _cell_cost(column: Column) -> int:
     elif isinstance(column, pd.Categorical) or column.dtype.kind not in "OUT":
         return 1
     else:
-        cells = column[sample_rows(len(column), 64)].tolist()
+        cells = sample_rows(column, 64).tolist()
         size = sum(len(cell) for cell in cells if isinstance(cell, str)) // len(cells)
     return int(size // 2) if size > 32 else 1
 
-# %% ../../nbs/3_engine/01_columns.ipynb #deaf736b
+# %% ../../nbs/3_engine/01_columns.ipynb #dd92d447
 def _number_type(column: Column) -> Any:
     if isinstance(column, pd.Categorical):
         return column.categories.to_numpy().dtype
@@ -204,7 +221,8 @@ class Columns(StringBlock):
             return Columns([column[rows] for column in chosen], len(range(self.shape[0])[rows]))
         return Columns([column.take(rows) for column in chosen], len(rows))
 
-    def _convert(self, convert: Callable[[Column], Result]) -> list[Result]:
+    def convert(self, convert: Callable[[Column], Result]) -> list[Result]:
+        """Call `convert` on each column, keeping the address in any error."""
         converted: list[Result] = []
         try:
             converted.extend(map(convert, self.columns))
@@ -213,10 +231,10 @@ class Columns(StringBlock):
         return converted
 
     def numbers(self) -> Array:
-        return np.array(self._convert(to_numbers), np.float64).T
+        return np.array(self.convert(to_numbers), np.float64).T
 
     def levels(self) -> Coded:
-        return Coded.join(self._convert(to_levels))
+        return Coded.join(self.convert(to_levels))
 
     def strings(self) -> pa.LargeStringArray:
         return to_strings(self.columns[0])

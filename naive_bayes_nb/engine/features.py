@@ -5,22 +5,37 @@
 # %% auto #0
 __all__ = ['Features', 'Request', 'DROP', 'read_features', 'as_index', 'infer', 'Group', 'decide']
 
-# %% ../../nbs/3_engine/05_features.ipynb #09ee2327
+# %% ../../nbs/3_engine/05_features.ipynb #9f458e19
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from .columns import Columns, is_numeric, sample_rows, to_levels
+from .columns import Columns, is_numeric, to_numbers, to_strings
 from .inputs import Names, Table
-from ..foundations.blocks import ALL, Block, Index, Sparse, by_column, is_missing
+from naive_bayes_nb.engine.readings import (
+    EMPTY,
+    FEW,
+    IDENTIFIER,
+    LEVELS,
+    NUMBERS,
+    PROSE,
+    Reading,
+    is_id_name,
+    numbers_rows,
+    reading_of,
+)
+from .spellings import POINT
+from .written import Written
+from ..foundations.blocks import ALL, Block, Index, Sparse, by_column
 from ..foundations.kernels import Array, Floats
 from ..foundations.likelihood import Likelihood
 from ..likelihoods.bernoulli import Bernoulli
 from ..likelihoods.categorical import Categorical
 from ..likelihoods.gaussian import Gaussian
 from ..likelihoods.multinomial import Multinomial
-from ..likelihoods.terms import is_prose
 from ..likelihoods.text import Text
 
 # %% ../../nbs/3_engine/05_features.ipynb #2144178d
@@ -88,21 +103,56 @@ def _infer_numeric(table: Table, positions: Array) -> list[Request]:
     binary, empty = in_doubt[has_values[in_doubt]], in_doubt[~has_values[in_doubt]]
     return [(Gaussian(), np.flatnonzero(general)), (Bernoulli(), binary), (None, empty)]
 
-# %% ../../nbs/3_engine/05_features.ipynb #387ce456
-def _infer_levels(block: Columns) -> Likelihood | None:
-    """The likelihood for one column that is not numeric; `None` if it is empty."""
-    (column,), (declared,) = block.columns, block.declared_levels()
-    codes, levels = to_levels(column.take(sample_rows(len(column), 256)))
-    if not declared and is_prose([levels[i] for i in codes if isinstance(levels[i], str)]):
-        return Text()
-    for rows in (slice(16), ALL):
-        if declared or not all(map(is_missing, to_levels(column[rows])[1])):
-            return Categorical()
-    return None
+# %% ../../nbs/3_engine/05_features.ipynb #4078f063
+def _read_column(block: Columns, name: Hashable) -> Reading:
+    reading = reading_of(block.columns[0], name)
+    declared = reading.kind == EMPTY and block.declared_levels()[0]
+    return Reading(LEVELS, "categories") if declared else reading
 
 
+def _infer_strings(table: Table, positions: Array) -> tuple[list[Request], list[int]]:
+    """Requests for columns that are not of a numeric type, and those that hold plain numbers."""
+    requests: list[Request] = []
+    numeric = []
+    for j in positions.tolist():
+        column = np.array([j])
+        kind, table.reasons[j], spelling = table.apply(_read_column, ALL, column, table.names[j])
+        if kind == NUMBERS and spelling == POINT:
+            numeric.append(j)
+        elif kind == NUMBERS:
+            requests.append((Written(Gaussian(), spelling), column))
+        elif kind != IDENTIFIER:
+            requests.append(({LEVELS: Categorical(), PROSE: Text(), EMPTY: None}[kind], column))
+    return requests, numeric
+
+# %% ../../nbs/3_engine/05_features.ipynb #c6dd9ec6
+def _numbers_rows(block: Block, name: Hashable) -> bool:
+    if not isinstance(block, Columns):
+        return numbers_rows(block.numbers()[:, 0], name)
+    (column,) = block.columns
+    if is_numeric(column) and getattr(column, "dtype", None) != np.dtype(object):
+        return numbers_rows(to_numbers(column), name)
+    with suppress(pa.ArrowInvalid):
+        return numbers_rows(np.asarray(to_strings(column).cast(pa.int64())), name)
+    return False
+
+
+def _without_identifiers(table: Table, positions: Array) -> Array:
+    if isinstance(table.names, range) or len(table.names) == 1 or table.block.shape[0] < FEW:
+        return positions
+    head = table.apply(by_column, slice(2), as_index(positions, len(table.names)))
+    kept = np.ones(len(positions), bool)
+    counting = (head[:, 1] == head[:, 0] + 1).tolist()
+    for i, j in enumerate(positions.tolist()):
+        name, column = table.names[j], slice(j, j + 1)
+        suspect = counting[i] or is_id_name(name)
+        if suspect and all(table.apply(_numbers_rows, r, column, name) for r in (slice(256), ALL)):
+            kept[i], table.reasons[j] = False, "identifier: it numbers the rows"
+    return positions[kept]
+
+# %% ../../nbs/3_engine/05_features.ipynb #d35550f5
 def infer(table: Table, positions: Array) -> list[Request]:
-    """Requests for these columns, from their types and values."""
+    """Requests for these columns, from their types and values. Identifiers get none."""
     block: Block = table.block
     if isinstance(block, Sparse):
         return [(Multinomial(), positions)]
@@ -110,11 +160,12 @@ def infer(table: Table, positions: Array) -> list[Request]:
         return [(Text(), positions)]
     requests: list[Request] = []
     if isinstance(block, Columns):
-        numeric = np.array([is_numeric(block.columns[j]) for j in positions], bool)
-        for column in positions[~numeric, None]:
-            requests.append((table.apply(_infer_levels, ALL, column), column))
-        positions = positions[numeric]
-    return [request for request in requests + _infer_numeric(table, positions) if len(request[1])]
+        typed = np.array([is_numeric(block.columns[j]) for j in positions], bool)
+        requests, numeric = _infer_strings(table, positions[~typed])
+        positions = np.sort(np.array([*positions[typed], *numeric], np.intp))
+    if len(positions):
+        requests += _infer_numeric(table, _without_identifiers(table, positions))
+    return [request for request in requests if len(request[1])]
 
 # %% ../../nbs/3_engine/05_features.ipynb #02a9278a
 class Group(NamedTuple):

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['Names', 'Table', 'Schema', 'read_table']
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #d915816c
+# %% ../../nbs/3_engine/02_inputs.ipynb #7ef0e0cd
+import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from operator import methodcaller
 from typing import Any, NamedTuple
@@ -22,7 +23,7 @@ from .columns import PLAIN_TYPES, Columns, Row, as_column, is_numeric, pick
 from ..foundations.blocks import ALL, Block, CellError, Dense, Index, Sparse
 from ..foundations.kernels import Array, Result, row_shards
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #5321afa0
+# %% ../../nbs/3_engine/02_inputs.ipynb #bbabb0cc
 Names = Sequence[Hashable]
 
 
@@ -35,6 +36,7 @@ class Table:
     index: Any = None  # A pandas index.
     kept: Array | None = None  # The rows' positions in X, if some were left out.
     documents: bool = False  # Whether X was a plain list of strings.
+    reasons: dict[int, str] = field(default_factory=dict)  # Why inference read a column as it did.
 
     def row_name(self, rows: slice, row: int) -> int | str:
         """What the user calls the `row`-th of these `rows`."""
@@ -47,10 +49,16 @@ class Table:
         """Call `work(block, *args)` on some rows of some columns."""
         block = self.block if rows is ALL and columns is ALL else self.block.select(rows, columns)
         try:
-            return work(block, *args)
+            result = work(block, *args)
         except CellError as error:
             row, name = self.row_name(rows, error.row), pick(self.names, columns)[error.column]
             raise CellError(row, name, error.problem, error.remedy) from None
+        if block.unrecognised:
+            names = [pick(self.names, columns)[column] for column in block.unrecognised]
+            block.unrecognised = ()
+            problem = "none of their values in a block of rows was seen in training"
+            warnings.warn(f"skipped the columns {names}: {problem}", stacklevel=2)
+        return result
 
     def shards(self, groups: Iterable[Index], extra: int, n_jobs: int | None) -> list[list[slice]]:
         """Row blocks that suit the widest group of columns, with `extra` cells for each row."""

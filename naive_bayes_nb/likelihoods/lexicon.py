@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['Ids', 'Lexicon', 'tally']
 
-# %% ../../nbs/2_likelihoods/12_lexicon.ipynb #b8cca654
+# %% ../../nbs/2_likelihoods/12_lexicon.ipynb #be5c28b4
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ..foundations.blocks import ALL, Index
 from ..foundations.kernels import kernel
 from .tokens import Bytes, Offsets, Tokens, as_tokens
 
@@ -71,7 +72,7 @@ def _look_up(
         ids[t] = word
     return len(starts), size
 
-# %% ../../nbs/2_likelihoods/12_lexicon.ipynb #28f220c1
+# %% ../../nbs/2_likelihoods/12_lexicon.ipynb #8c71de76
 class Lexicon:
     """Distinct words, numbered from 0 in order of arrival."""
 
@@ -112,9 +113,10 @@ class Lexicon:
             letters[: bounds[size]], bounds[:size], bounds[1 : size + 1], np.array([0, size])
         )
 
-    def words(self) -> list[str]:
-        """The words in order, as strings."""
-        return self.tokens().tolist()[0]
+    def words(self, ids: Index = ALL) -> list[str]:
+        """The words with these numbers, as strings."""
+        letters, starts, ends, _ = self.tokens()
+        return Tokens(letters, starts[ids], ends[ids], np.array([0, len(self)])).tolist()[0]
 
     def _fill(self, tokens: Tokens, ids: Ids, done: int, learn: bool) -> tuple[int, int]:
         text, starts, ends, _ = tokens

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['count_matrix', 'TextScorer', 'WordCounts', 'Text']
 
-# %% ../../nbs/2_likelihoods/14_text.ipynb #9d88d3ce
+# %% ../../nbs/2_likelihoods/14_text.ipynb #b2e83736
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields
 from itertools import compress
@@ -15,10 +15,12 @@ import numpy as np
 import pandas as pd
 
 from ..foundations.blocks import ALL, Block, Index, Sparse
-from ..foundations.kernels import Codes, Floats, kernel
+from ..foundations.kernels import Array, Codes, Floats, kernel
 from naive_bayes_nb.foundations.likelihood import (
     Alpha,
+    Items,
     Likelihood,
+    Outcomes,
     Scorer,
     State,
     Summary,
@@ -29,7 +31,7 @@ from .complement import ComplementTotals
 from .lexicon import Ids, Lexicon, tally
 from .linear import sum_rows
 from .multinomial import ColumnTotals, CountScorer
-from .terms import Analyser, Tokenizer, read_documents
+from .terms import Analyser, Tokenizer, placed_terms, read_documents
 from .tokens import Offsets, Tokens
 
 # %% ../../nbs/2_likelihoods/14_text.ipynb #79ad437e
@@ -40,7 +42,7 @@ def count_matrix(ids: Ids, indptr: Offsets, n_words: int, binary: bool) -> Spars
         counts.fill(1)
     return Sparse(counts, words, indptr, n_words)
 
-# %% ../../nbs/2_likelihoods/14_text.ipynb #2f12664d
+# %% ../../nbs/2_likelihoods/14_text.ipynb #4e044cc4
 class TextScorer(Scorer):
     """A scorer of counts, and the means to count a document's terms."""
 
@@ -63,6 +65,22 @@ class TextScorer(Scorer):
 
     def tables(self) -> list[pd.DataFrame]:
         return [_by_word(self.counts.tables()[0], self.words())]
+
+    def outcomes(self, part: int) -> Outcomes:
+        _, chances, scores, _, draws = self.counts.outcomes(part)
+        known = slice(self.n_words)
+        return Outcomes(self.words(), chances[:, known], scores[:, known], draws=draws)
+
+    def itemise(self, row: Block) -> Items:
+        ids, counts, scores, _ = self.counts.itemise(self.matrix(row))
+        return Items(self.lexicon.words(np.asarray(ids)), counts, scores, self._spans(row, ids))
+
+    def _spans(self, row: Block, ids: Sequence[int] | Array) -> Array | None:
+        if not (placed := placed_terms(self.analyser, read_documents(row)[0].as_py() or "")):
+            return None
+        terms, places = placed
+        items = pd.Index(ids).get_indexer(pd.Index(self.lexicon.find(terms)))
+        return np.column_stack([items, places]).compress(items >= 0, axis=0)
 
 
 def _by_word(table: pd.DataFrame, words: list[str]) -> pd.DataFrame:

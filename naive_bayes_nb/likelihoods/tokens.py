@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['GAP', 'LETTER', 'UNSPACED', 'SYMBOL', 'FLAG', 'MARK', 'INVISIBLE', 'JOINER', 'PATTERNS', 'Bytes', 'Offsets',
-           'character_tables', 'rule', 'Tokens', 'split_words', 'as_tokens', 'ngrams', 'select']
+           'character_tables', 'rule', 'word_places', 'Tokens', 'split_words', 'as_tokens', 'ngrams', 'select']
 
 # %% ../../nbs/2_likelihoods/11_tokens.ipynb #55801ac9
 import sys
@@ -64,6 +64,20 @@ def rule(state: int, kind: int) -> tuple[int, bool, bool, bool]:
     if (state, kind) in [(JOINER, SYMBOL), (FLAG, FLAG)]:
         return SYMBOL, False, False, True
     return kind, not state == kind == UNSPACED, True, True
+
+# %% ../../nbs/2_likelihoods/11_tokens.ipynb #f28d7b60
+def word_places(document: str) -> list[tuple[int, int]]:
+    """Where each word starts and stops in the document itself, in characters."""
+    kinds, _ = character_tables()
+    places, state = [], GAP
+    for at, character in enumerate(document):
+        plain = unicodedata.normalize("NFKC", character)
+        state, _, begin, keep = rule(state, kinds[ord(plain[0])])
+        if begin:
+            places.append((at, at + 1))
+        elif keep:
+            places[-1] = places[-1][0], at + 1
+    return places
 
 # %% ../../nbs/2_likelihoods/11_tokens.ipynb #cb71ab07
 Bytes = NDArray[np.uint8]
