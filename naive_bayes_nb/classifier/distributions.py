@@ -43,7 +43,7 @@ def find_part(model: Model, column: Hashable) -> tuple[Source, int]:
         raise ValueError(f"there is no column {column!r}; there are {list(model.names[:10])}")
     raise ValueError(f"the model does not use the column {column!r}")
 
-# %% ../../nbs/4_classifier/07_distributions.ipynb #a6f34a21
+# %% ../../nbs/4_classifier/07_distributions.ipynb #b9a40fb7
 FEW = 4
 
 
@@ -74,12 +74,14 @@ def _curves(outcomes: Outcomes, widths: Floats, classes: Sequence[Any], ax: Axes
     if len(classes) <= FEW:
         class_legend(ax, lines, classes)
         ax.set(ylim=(0, None), ylabel="density")
+        if outcomes.chances[:, drawn].max() > 0.5 and len(x) > 10:
+            ax.set(ylim=(densities.max() * 1e-5, densities.max() * 2), yscale="log")
     else:
         name_rows(ax, [plain(label) for label in classes])
         ax.set_ylim(len(classes) - 0.7, -1.1)
     low, high = central_range(outcomes, 0.001)
     if low < high:
-        ax.set_xlim(low, high)
+        ax.set_xlim(low - (high - low) / 50, high + (high - low) / 50)
     return ax
 
 # %% ../../nbs/4_classifier/07_distributions.ipynb #a2f873b9

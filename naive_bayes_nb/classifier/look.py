@@ -18,9 +18,9 @@ from matplotlib.text import Text
 
 from ..engine.display import AGAINST, FOR, shorten
 
-# %% ../../nbs/4_classifier/05_look.ipynb #0ad53b8c
+# %% ../../nbs/4_classifier/05_look.ipynb #2a28d396
 COLOURS = [FOR, AGAINST, "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#333333"]
-MARKERS = "os^Dv*"
+MARKERS = "os^DvP"
 
 
 def colour(number: int) -> str:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['REACH', 'Ruler', 'ruler', 'plot_nomogram']
 
-# %% ../../nbs/4_classifier/08_nomogram.ipynb #b75e9d5a
+# %% ../../nbs/4_classifier/08_nomogram.ipynb #7c295c97
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -19,13 +19,15 @@ from .distributions import central_range, named_outcomes
 from .look import axes, finish, fonts, name_rows, plain, versus
 from ..engine.display import AGAINST, FOR
 from ..engine.estimator import Classifier
-from ..engine.evidence import sources, term_label
+from ..engine.evidence import TIMES, Source, sources, term_label
 from ..engine.explanation import check_count, choose_sides, difference
+from ..engine.importance import source_information
 from ..engine.model import Model
+from ..foundations.blocks import Dense
 from ..foundations.kernels import Floats
 from ..foundations.likelihood import Outcomes
 
-# %% ../../nbs/4_classifier/08_nomogram.ipynb #037fa3ca
+# %% ../../nbs/4_classifier/08_nomogram.ipynb #89570105
 REACH = 8
 
 
@@ -37,50 +39,64 @@ class Ruler(NamedTuple):
     positions: Floats
 
 
-def _round_numbers(outcomes: Outcomes, evidence: Floats) -> tuple[list[float], Floats]:
+def _round_numbers(outcomes: Outcomes, evidence: Floats) -> list[float]:
+    """Round numbers where the outcomes lie, and NaN if a missing cell is an outcome."""
     values, (low, high) = np.asarray(outcomes.values, np.float64), central_range(outcomes, 0.025)
-    known = ~np.isnan(values)
+    missing = np.isnan(values)
     if len(on_page := values[(low <= values) & (values <= high) & (np.abs(evidence) < REACH)]):
         low, high = on_page[0], on_page[-1]
-    ticks = MaxNLocator(8, steps=[1, 2, 5, 10], integer=not (values[known] % 1).any())
+    ticks = MaxNLocator(8, steps=[1, 2, 5, 10], integer=not (values[~missing] % 1).any())
     marks = [tick for tick in ticks.tick_values(low, high) if low <= tick <= high] or [low]
-    positions = np.interp(marks, values[known], evidence[known])
-    return [*marks, *values[~known]], np.append(positions, evidence[~known])
+    return [*marks, *values[missing][:1]]
 
 
-def ruler(name: str, outcomes: Outcomes, ours: int, theirs: int) -> Ruler:
-    """The marks for one part of a model, in log-odds of one numbered class against another."""
-    outcomes = outcomes._replace(chances=outcomes.chances[[ours, theirs]])
-    evidence = difference(outcomes.scores[ours], outcomes.scores[theirs])
+def _score_numbers(source: Source, part: int, numbers: list[float]) -> Floats:
+    """The (classes, numbers) scores that a part gives to these numbers."""
+    scorer, width = source.scorer, len({j for columns in source.parts for j in columns})
+    cells = np.full((len(numbers), width), np.nan)
+    cells[:, scorer.parts(width)[part][0]] = numbers
+    scores = np.zeros((len(source.parts), scorer.n_classes, len(numbers)))
+    scorer.add_parts(Dense(cells), scores)
+    return np.asarray(scores[part])
+
+# %% ../../nbs/4_classifier/08_nomogram.ipynb #fc1713da
+def ruler(model: Model, source: Source, part: int, sides: list[int]) -> Ruler:
+    """The marks for one part, in log-odds of one numbered class against another."""
+    outcomes = named_outcomes(model, source, part)
+    outcomes = outcomes._replace(chances=outcomes.chances[sides])
+    evidence = difference(*outcomes.scores[sides])
     if outcomes.widths is not None:
-        marks, evidence = _round_numbers(outcomes, evidence)
+        marks = _round_numbers(outcomes, evidence)
+        evidence = difference(*_score_numbers(source, part, marks)[sides])
     else:
-        usual = outcomes.chances.sum(axis=0) * np.abs(evidence).clip(0.1, 10) ** 2
-        kept = np.argsort(-usual, kind="stable")[:30]
+        lean = 1 if outcomes.draws is None else np.abs(evidence).clip(0.1, 10) ** 2
+        kept = np.argsort(-outcomes.chances.sum(axis=0) * lean, kind="stable")[:30]
         marks, evidence = [outcomes.values[i] for i in kept.tolist()], evidence[kept]
     ends = [int(evidence.argmax()), int(evidence.argmin())] if marks else []
     order = list(dict.fromkeys([*ends, *range(len(marks))]))
-    name += "" if outcomes.draws is None else "\n(each occurrence)"
-    return Ruler(name, [plain(marks[i], 18) for i in order], evidence[order])
+    columns = source.parts[part]
+    groups = [columns] if source.block else [(j,) for j in columns]
+    lines = [plain(term_label(group, True, model.names), 26) for group in groups]
+    name = f"\n{TIMES} ".join(lines) + ("" if outcomes.draws is None else "\n(each occurrence)")
+    return Ruler(name, [plain(marks[i], 18 * len(lines)) for i in order], evidence[order])
 
-# %% ../../nbs/4_classifier/08_nomogram.ipynb #451b16c6
-def _rulers(model: Model, nats: Floats, ours: int, theirs: int, k: int) -> tuple[list[Ruler], int]:
+# %% ../../nbs/4_classifier/08_nomogram.ipynb #6aea9d7c
+def _rulers(model: Model, sides: list[int], k: int) -> tuple[list[Ruler], int]:
     """The rulers of the `k` most important parts, and the number of parts left out."""
-    parts = [(s, number, part) for s in sources(model) for number, part in enumerate(s.parts)]
-    parts.sort(key=lambda p: -(np.sum if p[0].block else np.min)(nats[list(p[2])]))
-    rulers = []
-    for source, number, part in parts[:k]:
-        name = plain(term_label(part, source.block, model.names), 26)
-        rulers.append(ruler(name, named_outcomes(model, source, number), ours, theirs))
-    return rulers, len(parts) - len(rulers)
+    parts = []
+    for source in sources(model):
+        nats = source_information(model, source).reshape(len(source.parts), -1).sum(axis=1)
+        parts += [(amount, source, number) for number, amount in enumerate(nats)]
+    parts.sort(key=lambda part: -part[0])
+    return [ruler(model, source, number, sides) for _, source, number in parts[:k]], len(parts[k:])
 
-# %% ../../nbs/4_classifier/08_nomogram.ipynb #fcb5eb98
+# %% ../../nbs/4_classifier/08_nomogram.ipynb #fb1a3e6d
 def _draw(ax: Axes, place: int, rule: Ruler, edges: Floats, colours: Sequence[str]) -> None:
     x, taken, families = rule.positions.clip(*edges), list[Bbox](), fonts()
     ax.plot(np.sort(x), np.full(len(x), place), color="0.6", linewidth=1)
     for mark, at, exact, colour in zip(rule.marks, x, rule.positions, colours, strict=True):
         shape = ">" if exact > at else "<" if exact < at else "|"
-        ax.plot(at, place, marker=shape, color=colour, markeredgewidth=1.5, markersize=6)
+        (tick,) = ax.plot(at, place, marker=shape, color=colour, markeredgewidth=1.5, markersize=6)
         for rise, side in [(4, "bottom"), (-5, "top")]:
             text = ax.annotate(mark, (at, place), (0, rise), textcoords="offset points")
             text.set(ha="center", va=side, size=8, family=families, in_layout=False)
@@ -90,8 +106,10 @@ def _draw(ax: Axes, place: int, rule: Ruler, edges: Floats, colours: Sequence[st
                 taken.append(box)
                 break
             text.remove()
+        else:
+            tick.set(marker=".", color="0.6", markersize=3, zorder=1)
 
-# %% ../../nbs/4_classifier/08_nomogram.ipynb #d40edcf0
+# %% ../../nbs/4_classifier/08_nomogram.ipynb #1fca90e8
 _CHANCES = np.array([0.5, 0.1, 0.9, 0.01, 0.99, 0.25, 0.75, 0.001, 0.999])
 
 
@@ -108,7 +126,7 @@ def plot_nomogram(
     theirs, ours = choose_sides(prior[None], classes, against, of)[:, 0]
     if ours == theirs or not (prior[ours] and prior[theirs]):
         raise ValueError("a nomogram compares two different classes, each with a prior above 0")
-    rulers, n_more = _rulers(model.model_, model.feature_importances_, ours, theirs, k)
+    rulers, n_more = _rulers(model.model_, [ours, theirs], k)
     base = model.model_.predictor().log_prior[:, 0]
     totals = logit(_CHANCES) - (base[ours] - base[theirs])
     marks = np.concatenate([[0], *(rule.positions for rule in rulers)])

@@ -19,7 +19,7 @@ from ..engine.explanation import Explanation, Piece, check_count, difference
 from ..foundations.kernels import Floats
 from ..foundations.scores import log_posterior
 
-# %% ../../nbs/4_classifier/06_waterfall.ipynb #e5f22ada
+# %% ../../nbs/4_classifier/06_waterfall.ipynb #bb891773
 def _drawable(steps: Floats) -> Floats:
     """Steps, with the infinite ones longer than all the others together."""
     longest = 1.25 * np.abs(steps[np.isfinite(steps)]).sum() + 1
@@ -32,7 +32,10 @@ def _amount(evidence: float) -> str:
 
 
 def _step_label(why: Explanation, row: int, piece: Piece) -> str:
-    column = plain(term_label(piece.positions, False, why.columns), 26)
+    label = term_label(piece.positions, False, why.columns)
+    if len(piece.positions) > 1:
+        return plain(label, 46)
+    column = plain(label, 26)
     if piece.word is not None:
         return f"“{plain(piece.word, 20)}”" + (f" in {column}" if len(why.columns) > 1 else "")
     return f"{column} = {plain(why.value(row, piece), 20)}"

@@ -1,0 +1,174 @@
+"""Plots and HTML show the model's numbers, and users' text stays text."""
+
+from html.parser import HTMLParser
+from itertools import combinations
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+import sklearn
+from samples import MIXED_FEATURES, mixed_table
+from scipy import sparse
+from scipy.special import expit
+
+from naive_bayes_nb import (
+    GaussianNB,
+    MultinomialNB,
+    NaiveBayes,
+    plot_boundary,
+    plot_distribution,
+    plot_importances,
+    plot_nomogram,
+    plot_waterfall,
+)
+from naive_bayes_nb.classifier.look import fonts
+
+pytestmark = pytest.mark.filterwarnings("error")
+NASTY = r'<img src=x onerror="go()"> $\bad{$ &'
+
+
+@pytest.fixture(autouse=True)
+def no_window():
+    plt.switch_backend("agg")
+    yield
+    plt.close("all")
+
+
+def awkward(name, n_classes):
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % n_classes
+    levels = np.array([f"{i} {name}" for i in range(4)])[(y + rng.integers(2, size=400)) % 4]
+    X = pd.DataFrame({f"_{name}": rng.normal(y), name: levels, "constant": 1.5})
+    return X, np.array([f"_{name} {c}" for c in y])
+
+
+def every_plot(model, X, y):
+    yield plot_waterfall(model.explain(X))
+    yield plot_importances(model)
+    yield plot_nomogram(model)
+    yield plot_boundary(model, X, y)
+    yield from (plot_distribution(model, column) for column in model.features_)
+
+
+@pytest.mark.parametrize(("name", "n_classes"), [(r"$\bad{$ " * 12, 20), ("身高与体重", 2)])
+def test_awkward_names_are_drawn_whole_and_apart(name, n_classes):
+    if not name.isascii() and fonts() == plt.rcParams["font.family"]:
+        pytest.skip("no Chinese font is installed")
+    X, y = awkward(name, n_classes)
+    for ax in every_plot(NaiveBayes().fit(X, y), X, y):
+        ax.figure.canvas.draw()  # A bad formula raises; a missing glyph or crushed layout warns.
+        boxes = [label.get_window_extent() for label in ax.get_yticklabels()]
+        assert all(box.x0 >= 0 for box in boxes)
+        assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_plots_draw_on_the_given_axes_and_leave_the_settings_alone():
+    X, y = mixed_table()
+    model, settings = NaiveBayes(MIXED_FEATURES, alpha=0).fit(X, y), dict(plt.rcParams)
+    figure, axes = plt.subplots(6)
+    assert plot_waterfall(model.explain(X), ax=axes[0]) is axes[0]
+    assert plot_importances(model, ax=axes[1]) is axes[1]
+    assert plot_nomogram(model, ax=axes[2]) is axes[2]
+    assert plot_distribution(model, "likes", ax=axes[3]) is axes[3]
+    assert plot_boundary(model, X, y, ["likes", "member"], ax=axes[4]) is axes[4]
+    assert plot_boundary(model, X[["rate", "colour"]], None, ["rate", "colour"], axes[5]) is axes[5]
+    assert plt.get_fignums() == [figure.number] and dict(plt.rcParams) == settings
+
+
+def test_the_waterfall_ends_at_the_posterior_however_few_steps_are_named():
+    X, y = mixed_table()
+    model = NaiveBayes(MIXED_FEATURES).fit(X, y)
+    ax = plot_waterfall(model.explain(X), 5, k=2, of="c", against="a")
+    first, _, last = ax.patches
+    prior, belief = model.class_prior_, model.predict_proba(X)[5]
+    assert first.get_x() == pytest.approx(np.log(prior[2] / prior[0]))
+    assert last.get_x() + last.get_width() == pytest.approx(np.log(belief[2] / belief[0]))
+
+
+def test_infinite_evidence_is_drawn_and_named():
+    X = sparse.csr_array([[2, 1, 0], [0, 1, 3]])
+    model = MultinomialNB(alpha=0).fit(X, ["a", "b"])
+    ax = plot_waterfall(model.explain(X))
+    assert "+∞" in [text.get_text() for text in ax.texts] and np.isfinite(ax.get_xlim()).all()
+    assert {"<", ">"} < {line.get_marker() for line in plot_nomogram(model).lines}
+
+
+def test_bars_are_the_shares_of_each_class():
+    X, y = mixed_table()
+    ax = plot_distribution(NaiveBayes(alpha=0).fit(X, y), "colour")
+    shares = pd.crosstab(y, X.colour, normalize="index")
+    assert [label.get_text() for label in ax.get_yticklabels()] == list(shares)
+    np.testing.assert_allclose([bar.get_width() for bar in ax.patches], shares.to_numpy().ravel())
+
+
+def test_a_nomogram_can_be_read_and_no_labels_collide():
+    X, y = mixed_table()
+    model = NaiveBayes().fit(X[["height", "colour"]], y == "c")
+    ax = plot_nomogram(model)
+    ax.figure.canvas.draw()
+    at = {text.get_text(): text.xy[0] for text in ax.texts}
+    expected = model.predict_proba({"height": 4, "colour": "red"})[0, 1]
+    assert expit(at["4"] + at["red"] - at["50%"]) == pytest.approx(expected)
+    boxes = [text.get_window_extent() for text in ax.texts]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+
+def test_equal_variances_put_the_boundary_halfway():
+    X = np.array([[-0.5, 0, 9], [1.5, 1.5, 8], [3.5, 1.5, 0], [5.5, 0, 1]])
+    ax = plot_boundary(GaussianNB().fit(X, [0, 0, 1, 1]), X, columns=[0, 1])
+    np.testing.assert_allclose(np.array(ax.collections[0].get_segments())[..., 0], 2.5, atol=0.03)
+
+
+def test_bad_requests():
+    X, y = mixed_table()
+    model = NaiveBayes({"rate": "drop"}).fit(X, y)
+    for draw, message in [
+        (lambda: plot_distribution(model, "weight"), "no column 'weight'"),
+        (lambda: plot_distribution(model, "rate"), "does not use the column 'rate'"),
+        (lambda: plot_boundary(model, X, y, ["height", "height"]), "must name two"),
+        (lambda: plot_boundary(model, X, y[1:]), "199 labels"),
+        (lambda: plot_nomogram(model, "a", "a"), "two different classes"),
+        (lambda: plot_importances(NaiveBayes()), "not fitted"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            draw()
+    assert not plt.get_fignums()
+
+
+class Page(HTMLParser):
+    """What a browser would find in some HTML: its tags, its text, and what is tinted."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text, self.tinted, self.title = set(), "", [], None
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.title = dict(attributes).get("title")
+
+    def handle_data(self, data):
+        self.text += data
+        if self.title:
+            self.tinted.append((data, float(self.title)))
+        self.title = None
+
+
+def test_html_escapes_classes_columns_and_levels():
+    X, y = awkward(NASTY, 2)
+    model = NaiveBayes().fit(X, y)
+    for html in [model._repr_mimebundle_()["text/html"], model.explain(X)._repr_html_()]:
+        page = Page(html)
+        assert "img" not in page.tags and page.text.count(NASTY) >= 4
+
+
+def test_a_model_shows_its_classes_priors_and_columns():
+    model = GaussianNB()
+    assert "prior</th>" not in model._repr_html_()
+    model.fit(np.random.default_rng(0).normal(size=(4, 1000)), ["x", "y", "y", "y"])
+    text = Page(model._repr_html_()).text
+    assert "x25.0%y75.0%" in text and "column 29Gaussianand 970 more" in text
+    with sklearn.config_context(display="text"):
+        assert list(model._repr_mimebundle_()) == ["text/plain"]
+        assert not hasattr(model, "_repr_html_")
