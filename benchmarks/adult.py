@@ -1,7 +1,8 @@
 """`NaiveBayes` on real tables: accuracy on adult, and speed on adult repeated to a million rows.
 
 The peer is scikit-learn's equivalent: imputers, OrdinalEncoder, CategoricalNB and GaussianNB.
-Every table in the folder must also give finite probabilities.
+Every table in the folder must also give finite probabilities. Last, both libraries' default
+GaussianNB classify optdigits, in which many pixels are constant within a class (three folds).
 """
 
 import argparse
@@ -12,11 +13,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
 from timing import race, report
 
+import naive_bayes_nb
 from naive_bayes_nb import NaiveBayes
 
 
@@ -65,7 +68,7 @@ def compare(name, adult):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that holds tabular/adult.csv.gz")
+    parser.add_argument("data", type=Path, help="a folder that holds tabular/ and apps/")
     parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
     args = parser.parse_args()
 
@@ -79,3 +82,9 @@ if __name__ == "__main__":
     objects = adult.astype(dict.fromkeys(adult.select_dtypes(exclude="number"), object))
     rows = [compare("as pandas reads them", adult), compare("Python objects", objects)]
     report("adult", pd.DataFrame(rows), args.save)
+
+    X, y = split(pd.read_csv(args.data / "apps" / "optdigits.csv.gz"))
+    folds = StratifiedKFold(3, shuffle=True, random_state=0)
+    models = {"accuracy": naive_bayes_nb.GaussianNB(), "their accuracy": GaussianNB()}
+    row = {name: cross_val_score(model, X, y, cv=folds).mean() for name, model in models.items()}
+    report("optdigits", pd.DataFrame([row]), args.save)

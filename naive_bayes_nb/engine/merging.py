@@ -20,7 +20,7 @@ from .model import Model, Term, class_numbers, new_summary
 from ..foundations.blocks import ALL, Dense
 from ..foundations.kernels import Array
 
-# %% ../../nbs/3_engine/20_merging.ipynb #a1ed1bec
+# %% ../../nbs/3_engine/20_merging.ipynb #16ccf0a0
 def _equal(ours: Any, theirs: Any) -> bool:
     if isinstance(ours, (Mapping, pd.Series)) and isinstance(theirs, (Mapping, pd.Series)):
         return dict(ours) == dict(theirs)
@@ -31,7 +31,7 @@ def _check_settings(ours: Model, theirs: Model) -> None:
     for setting in ("alpha", "priors"):
         if not _equal(left := getattr(ours, setting), right := getattr(theirs, setting)):
             raise ValueError(f"cannot merge: {setting} is {left!r} here and {right!r} there")
-    if unshared := set(ours.names) ^ set(theirs.names):
+    if ours.names != theirs.names and (unshared := set(ours.names) ^ set(theirs.names)):
         raise ValueError(f"cannot merge: only one model has the columns {list(unshared)[:10]}")
 
 
@@ -52,22 +52,26 @@ def _common_features(ours: Model, theirs: Model) -> dict[Any, Any]:
                 )
     return left | right
 
-# %% ../../nbs/3_engine/20_merging.ipynb #b0516ff3
+# %% ../../nbs/3_engine/20_merging.ipynb #3cd48d6b
 def _groups(ours: Model, theirs: Model) -> list[Group]:
     layouts = [
         [(t.positions.tolist(), list(t.likelihoods)) for t in m.terms] for m in (ours, theirs)
     ]
-    if list(ours.names) == list(theirs.names) and layouts[0] == layouts[1]:
+    if ours.names == theirs.names and layouts[0] == layouts[1]:
         return [Group(term.positions, term.likelihoods) for term in ours.terms]
     requests = read_features(_common_features(ours, theirs), ours.names)
     no_rows = Table(Dense(np.empty((0, len(ours.names)))), ours.names)
     return decide([request for request in requests if request[0]], no_rows, None)[0]
 
-# %% ../../nbs/3_engine/20_merging.ipynb #e4f393c1
+# %% ../../nbs/3_engine/20_merging.ipynb #7fa93ac1
 def _add_into(merged: Model, model: Model) -> None:
-    position_of = {name: j for j, name in enumerate(merged.names)}
-    moved: Array = np.array([position_of[name] for name in model.names])
-    places = {j: (t, k) for t in merged.terms for k, j in enumerate(t.positions.tolist())}
+    moved: Array = np.arange(len(merged.names))
+    if model.names != merged.names:
+        position_of = {name: j for j, name in enumerate(merged.names)}
+        moved = np.array([position_of[name] for name in model.names])
+    owner, place = np.zeros((2, len(moved)), np.intp)  # Each column's term, and its place there.
+    for number, term in enumerate(merged.terms):
+        owner[term.positions], place[term.positions] = number, np.arange(len(term.positions))
     numbers = class_numbers(merged.classes, model.classes.tolist())
     merged.class_weights[numbers] += model.class_weights
     for term in model.terms:
@@ -75,9 +79,9 @@ def _add_into(merged: Model, model: Model) -> None:
         if len(numbers) < len(merged.classes):
             summary = deepcopy(summary)
             summary.renumber_classes(ALL, numbers, len(merged.classes))
-        target, _ = places[positions[0]]
+        target = merged.terms[owner[positions[0]]]
         same = np.array_equal(positions, target.positions)
-        target.summary.add(summary, ALL if same else np.array([places[j][1] for j in positions]))
+        target.summary.add(summary, ALL if same else place[positions])
 
 # %% ../../nbs/3_engine/20_merging.ipynb #9585a7eb
 def merge_models(ours: Model, theirs: Model) -> Model:
