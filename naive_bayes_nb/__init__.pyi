@@ -12,6 +12,7 @@ from .classifier.presets import MultinomialNB as MultinomialNB
 from .classifier.waterfall import plot_importances as plot_importances
 from .classifier.waterfall import plot_waterfall as plot_waterfall
 from .engine.explanation import Explanation as Explanation
+from .engine.written import Written as Written
 from .likelihoods.bernoulli import Bernoulli as Bernoulli
 from .likelihoods.binned import Binned as Binned
 from .likelihoods.categorical import Categorical as Categorical

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LIKELIHOODS', 'load']
 
-# %% ../../nbs/4_classifier/90_loading.ipynb #9453ea34
+# %% ../../nbs/4_classifier/90_loading.ipynb #d000ae15
 import os
 from typing import Any
 
@@ -17,6 +17,7 @@ from .naive_bayes import NaiveBayes
 from .tuned import Tuned
 from ..engine.model_files import read_content, restore_model
 from ..engine.writing import FilePath
+from ..engine.written import Written
 from ..foundations.likelihood import Likelihood
 from ..likelihoods.bernoulli import Bernoulli
 from ..likelihoods.binned import Binned
@@ -28,7 +29,7 @@ from ..likelihoods.multinomial import Multinomial
 from ..likelihoods.poisson import Poisson
 from ..likelihoods.text import Text
 
-# %% ../../nbs/4_classifier/90_loading.ipynb #cada63db
+# %% ../../nbs/4_classifier/90_loading.ipynb #5051be80
 _ESTIMATORS: list[type] = [
     NaiveBayes,
     AutoNB,
@@ -49,6 +50,7 @@ LIKELIHOODS: list[type[Likelihood]] = [
     Multinomial,
     Poisson,
     Text,
+    Written,
     Tuned,
     TunedBag,
     TunedText,

@@ -80,7 +80,7 @@ def summarise(
             summary.add(more)
     return class_weights, summaries
 
-# %% ../../nbs/3_engine/07_model.ipynb #b9a80c6f
+# %% ../../nbs/3_engine/07_model.ipynb #ed0fa206
 class Model:
     """The statistics of everything learned so far, and the settings that turn them into scores."""
 
@@ -138,6 +138,7 @@ class Model:
             for term, summary in zip(new, summaries[len(self.terms) :], strict=True):
                 term.summary = summary
         self.terms, self.waiting = terms, waiting
+        self.reasons = self.reasons | batch.table.reasons
 
     def add_classes(self, labels: Iterable[Hashable], dtype: Any = None) -> None:
         """Add classes that have no rows yet."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['smooth', 'log_of', 'LevelScorer', 'LevelCounts', 'checked_probabilities', 'given_levels', 'Categorical']
 
-# %% ../../nbs/2_likelihoods/02_categorical.ipynb #e4e8202c
+# %% ../../nbs/2_likelihoods/02_categorical.ipynb #85fe600c
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -26,7 +26,13 @@ from naive_bayes_nb.foundations.likelihood import (
     each_alone,
     remainder,
 )
-from .levels import SKIPPED, Vocabulary, count_slots, score_slots
+from naive_bayes_nb.likelihoods.levels import (
+    SKIPPED,
+    Vocabulary,
+    count_slots,
+    recognise,
+    score_slots,
+)
 
 # %% ../../nbs/2_likelihoods/02_categorical.ipynb #53b56ce8
 def smooth(counts: Floats, total: Floats, n_levels: Alpha, alpha: Alpha) -> Floats:
@@ -43,7 +49,7 @@ def log_of(probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(probabilities))
 
-# %% ../../nbs/2_likelihoods/02_categorical.ipynb #16522ee5
+# %% ../../nbs/2_likelihoods/02_categorical.ipynb #324cfdb7
 class LevelScorer(Scorer):
     """A (classes, slots) table of log P(level | class), with 0 in the skipped slot."""
 
@@ -51,7 +57,7 @@ class LevelScorer(Scorer):
         self.vocabulary, self.table, self.n_classes = vocabulary, table, len(table)
 
     def add_scores(self, block: Block, scores: Floats) -> None:
-        score_slots(self.vocabulary.encode(self.vocabulary.read(block)), self.table, scores)
+        score_slots(recognise(self.vocabulary, block), self.table, scores)
 
     def tables(self) -> list[pd.DataFrame]:
         return self.vocabulary.frames(np.exp(self.table))
