@@ -277,7 +277,7 @@ class Sparse(Matrix):
     def row_cost(self, columns: Index) -> int:
         return len(self.values) // max(self.shape[0], 1) + 1
 
-# %% ../../nbs/1_foundations/05_blocks.ipynb #5a2b12ad
+# %% ../../nbs/1_foundations/05_blocks.ipynb #081b81e8
 LARGEST = 1e100
 
 
@@ -298,7 +298,7 @@ def check_numbers(matrix: Matrix, low: float = -LARGEST) -> bool:
         if (huge := np.abs(matrix.values) > LARGEST).any():
             raise matrix.refuse(huge, f"is infinite or too large (the limit is {LARGEST})")
         raise matrix.refuse(
-            matrix.values < low, "is negative. Negative values in data cannot count"
+            matrix.values < low, "is negative. Negative values in data cannot be counts or codes"
         )
     return missing > 0
 
