@@ -1,0 +1,142 @@
+"""Training on simulated Parquet data that is several times the workers' memory limit.
+
+The table has ten columns of floats, two of 0s and 1s, two of strings, and five classes. It is
+written to the given folder if it is not there, and the operating system may hold it in its cache.
+Each worker is a process on this machine with one thread, and is stopped if it passes its limit.
+Each job is timed once, after a warm-up on two files. "read only" decodes the files and counts the
+rows; "fit" includes the survey that infers the likelihoods, which "fit, features given" skips.
+scikit-learn has no Dask input, so its GaussianNB learns file by file in one worker, from the floats
+alone. Peak memory is the largest worker's resident size, sampled every 20 ms. "summary bytes" is
+one partition's pickled model, and "sent bytes" is all that passed between workers, over the number
+of partitions. Every fit is checked against DuckDB's counts, means and variances.
+"""
+
+import argparse
+import pickle
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
+
+import dask.dataframe as dd
+import duckdb
+import numpy as np
+import pandas as pd
+import psutil
+from distributed import Client, LocalCluster
+from sklearn.naive_bayes import GaussianNB
+from timing import report
+
+from naive_bayes_nb import NaiveBayes
+
+N_FILES, FILE_ROWS, MEMORY_LIMIT = 200, 250_000, 700_000_000
+FLOATS, CLASSES = [f"x{j}" for j in range(10)], range(5)
+
+
+def simulate(number):
+    rng = np.random.default_rng(number)
+    y = rng.integers(len(CLASSES), size=FILE_ROWS)
+    columns = {name: rng.normal(y * j / 20) for j, name in enumerate(FLOATS)}
+    for name, n_levels in [("town", 200), ("device", 6)]:
+        levels = pd.array([f"{name} {n}" for n in range(n_levels)], "string[pyarrow]")
+        columns[name] = levels.take(rng.binomial(n_levels - 1, 0.3 + y / 50))
+    for name in ("member", "mobile"):
+        columns[name] = (rng.random(FILE_ROWS) < 0.3 + y / 10).astype(np.int8)
+    return pd.DataFrame(columns | {"y": y})
+
+
+def write_files(folder):
+    folder.mkdir(parents=True, exist_ok=True)
+    files = [folder / f"{number:03}.parquet" for number in range(N_FILES)]
+    for number, file in enumerate(files):
+        if not file.exists():
+            simulate(number).to_parquet(file, use_dictionary=["town", "device", "y"])
+    return [str(file) for file in files]
+
+
+def fit(files, features=None):
+    table = dd.read_parquet(files)
+    return NaiveBayes(features).fit(table.drop(columns="y"), table.y)
+
+
+def file_by_file(files):
+    model = GaussianNB()
+    for file in files:
+        table = pd.read_parquet(file, columns=[*FLOATS, "y"])
+        model.partial_fit(table[FLOATS], table.y, classes=CLASSES)
+    return model
+
+
+def check(model, expected):
+    np.testing.assert_array_equal(model.class_count_, expected["n"])
+    if isinstance(model, GaussianNB):
+        moments = model.theta_[:, -1], model.var_[:, -1]
+    else:
+        moments = model.tables()["x9"]
+        towns = model.tables(counts=True)["town"]
+        np.testing.assert_array_equal(towns.loc["town 70"], expected["town"])
+    np.testing.assert_allclose(moments, [expected["mean"], expected["variance"]], atol=1e-8)
+
+
+def measure(client, job, files):
+    """The job's result, its seconds, the peak memory, and the bytes that workers sent."""
+
+    def sent():
+        totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
+        return sum(totals.values())
+
+    job(files[:2])
+    workers = [psutil.Process(nanny.pid) for nanny in client.cluster.workers.values()]
+    before, peak, start = sent(), 0, time.perf_counter()
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(job, files)
+        while wait([running], timeout=0.02).not_done:  # This fails if a worker has been stopped.
+            peak = max(peak, *(worker.memory_info().rss for worker in workers))
+    return running.result(), time.perf_counter() - start, peak, sent() - before
+
+
+def on_cluster(n_workers, files, expected):
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    cluster = LocalCluster(n_workers=n_workers, memory_limit=MEMORY_LIMIT, **options)
+    with cluster, Client(cluster) as client:
+        first, size = fit(files[:1]), sum(Path(file).stat().st_size for file in files)
+        jobs = {
+            "read only": lambda files: (
+                dd.read_parquet(files).map_partitions(lambda rows: len(rows)).compute()
+            ),
+            "fit": fit,
+            "fit, features given": lambda files: fit(files, first.features_),
+        }
+        if n_workers == 1:
+            jobs["scikit-learn, floats only"] = lambda files: client.submit(
+                file_by_file, files
+            ).result()
+        for name, job in jobs.items():
+            result, seconds, peak, sent = measure(client, job, files)
+            if name != "read only":
+                check(result, expected)
+            yield {
+                "work": name,
+                "workers": n_workers,
+                "million rows": N_FILES * FILE_ROWS / 1e6,
+                "partitions": N_FILES,
+                "Parquet MB": size / 1e6,
+                "limit MB a worker": MEMORY_LIMIT / 1e6,
+                "peak MB a worker": peak / 1e6,
+                "million rows/s": N_FILES * FILE_ROWS / seconds / 1e6,
+                "summary bytes": len(pickle.dumps(first.model_)) if "fit" in name else np.nan,
+                "sent bytes": sent / N_FILES,
+            }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="where to keep the data, which is over 4 GB")
+    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
+    arguments = parser.parse_args()
+    files = write_files(arguments.folder)
+    query = """select count(*) n, avg(x9) mean, var_pop(x9) variance,
+        count_if(town = 'town 70') town from read_parquet(?) group by y order by y"""
+    expected = duckdb.execute(query, [files]).df()
+    rows = [row for n_workers in (1, 2) for row in on_cluster(n_workers, files, expected)]
+    report("cluster", pd.DataFrame(rows), arguments.save)
