@@ -80,6 +80,12 @@ def test_dates_stored_as_text(layout):
     assert_same_model(["n/a", *times[1:].strftime(layout)], times.where(np.arange(60) > 0))
 
 
+def test_dates_may_leave_out_seconds_and_midnight():
+    cells = ["25/12/2023", "26/12/2023 10:30", "03/04/2024 10:30:15"] * 20
+    times = ["2023-12-25T00:00:00", "2023-12-26T10:30:00", "2024-04-03T10:30:15"] * 20
+    assert_same_model(cells, np.array(times, "M8[s]"))
+
+
 def test_day_and_month_are_never_guessed():
     firsts = [f"01/{month:02}/2020" for month in range(1, 13)] * 200
     labels = np.arange(2401) % 2
@@ -112,6 +118,8 @@ def test_one_dirty_cell_is_named():
         ["none", "unknown"] * 30,
         ["10-19", "20-29"] * 30,
         ["1.2.3", "1.10.0"] * 30,
+        ["1.2.10", "1.3.11"] * 30,
+        ["1\ud83d", "2"] * 30,
         ["555-867-5309", "555-123-4567"] * 30,
         CODES[:30] * 2,
     ],

@@ -227,3 +227,10 @@ def test_an_explanation_finds_each_word_where_it_was_written():
         "win prize": "WIN a \uff30rize",
         **{term: term for term in ("很", "好", "很好")},
     }
+
+
+def test_the_callers_strings_do_not_grow():
+    documents = [f"很好吃 {i}" for i in range(100)]
+    before = sum(map(sys.getsizeof, documents))
+    NaiveBayes().fit(documents, np.arange(100) % 2).predict(documents)
+    assert sum(map(sys.getsizeof, documents)) == before

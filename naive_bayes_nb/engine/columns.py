@@ -167,10 +167,13 @@ def is_numeric(column: Column) -> bool:
         return pd.api.types.infer_dtype(known) in _NUMERIC_OBJECTS | _TIME_OBJECTS
     return column.dtype.kind in "biufcMm"
 
-# %% ../../nbs/3_engine/01_columns.ipynb #979e12a8
+# %% ../../nbs/3_engine/01_columns.ipynb #94609882
 def to_strings(column: Column) -> pa.LargeStringArray:
     """A column as one Arrow array of strings, with nulls for missing cells."""
-    with suppress(pa.ArrowException, UnicodeError):
+    with suppress(pa.ArrowException, TypeError, UnicodeError):
+        if isinstance(column, np.ndarray) and column.dtype == object:
+            # Left to Arrow, each of the user's strings would keep a UTF-8 copy of itself.
+            return pa.array(list(map(str.encode, column)), pa.large_binary()).view(STRING)
         if not isinstance(column, ARROW):
             column = pa.array(column, from_pandas=True)
         strings = column.cast(STRING)
@@ -181,7 +184,7 @@ def to_strings(column: Column) -> pa.LargeStringArray:
             raise CellError(int(np.argmax(codes == code)), 0, "these are bytes; decode them first")
     return pa.array(map(_utf8, levels), STRING).take(codes)
 
-# %% ../../nbs/3_engine/01_columns.ipynb #90a2e511
+# %% ../../nbs/3_engine/01_columns.ipynb #6f71c0cc
 def sample_rows(column: Column, size: int) -> Column:
     """Up to `size` cells from all over a column, with no period that the data might share."""
     if len(column) <= size:
@@ -200,7 +203,7 @@ def _cell_cost(column: Column) -> int:
     else:
         cells = sample_rows(column, 64).tolist()
         size = sum(len(cell) for cell in cells if isinstance(cell, str)) // len(cells)
-    return int(size // 2) if size > 32 else 1
+    return int(size) if size > 32 else 1
 
 # %% ../../nbs/3_engine/01_columns.ipynb #dd92d447
 def _number_type(column: Column) -> Any:

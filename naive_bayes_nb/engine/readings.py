@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NUMBERS', 'LEVELS', 'PROSE', 'IDENTIFIER', 'EMPTY', 'FEW', 'Reading', 'is_id_name', 'numbers_rows', 'reading_of']
 
-# %% ../../nbs/3_engine/04b_readings.ipynb #a2aaa6d3
+# %% ../../nbs/3_engine/04b_readings.ipynb #baca89d6
 import re
 import warnings
 from collections.abc import Hashable, Sequence
@@ -18,7 +18,6 @@ import pyarrow.compute as pc
 
 from naive_bayes_nb.engine.columns import (
     ARROW,
-    STRING,
     Column,
     sample_rows,
     to_levels,
@@ -66,7 +65,7 @@ def numbers_rows(numbers: Array, name: Hashable) -> bool:
     counts = numbers.dtype.kind in "iu" and numbers[0] in (0, 1) and numbers[1] == numbers[0] + 1
     return bool(counts and (np.diff(numbers) == 1).all())
 
-# %% ../../nbs/3_engine/04b_readings.ipynb #21dbf8a2
+# %% ../../nbs/3_engine/04b_readings.ipynb #a745f0a9
 def _best_spellings(cells: pa.Array, spellings: Sequence[str]) -> dict[str, Floats]:
     """The readings with the fewest unreadable cells."""
     readings = {spelling: read_cells(cells, spelling) for spelling in spellings}
@@ -82,7 +81,7 @@ def _doubt(cells: pa.Array, readings: dict[str, Floats], name: Hashable) -> str:
     differ = np.isfinite(numbers) & (numbers != others)
     row = int(np.argmax(differ if differ.any() else np.isfinite(numbers)))
     cell = cells[row].as_py()
-    if "%m" in spelling:
+    if "%m" in spelling and spelling[:2] != rival[:2]:
         problem = f"{cell!r} is ambiguous: no date here shows whether the day or the month is first"
         remedy = f"Written(Gaussian(), {spelling!r})"
         raise CellError(row, 0, f"{problem} ({spelling} or {rival})", remedy)
@@ -93,8 +92,15 @@ def _doubt(cells: pa.Array, readings: dict[str, Floats], name: Hashable) -> str:
     warnings.warn(f"column {name!r} is {doubt}; {remedy}", stacklevel=2)
     return f"; {doubt}"
 
-# %% ../../nbs/3_engine/04b_readings.ipynb #a7e34df7
+# %% ../../nbs/3_engine/04b_readings.ipynb #91f5c4c0
 _FIGURE = re.compile(r"(?i)^\W*([a-z]{3,9}\W+){0,2}\d|^\s*(true|false)\s*$")
+
+
+def _has_codes(cells: pa.Array) -> bool:
+    cells = pc.ascii_trim_whitespace(cells)
+    digits = cells.filter(pc.ascii_is_decimal(cells))
+    lengths = np.asarray(pc.binary_length(digits))
+    return bool((lengths > np.where(np.asarray(pc.starts_with(digits, "0")), 1, 15)).any())
 
 
 def _misfit(cells: pa.Array, numbers: Floats) -> Reading:
@@ -107,18 +113,22 @@ def _misfit(cells: pa.Array, numbers: Floats) -> Reading:
         raise CellError(row, 0, problem, "Categorical()")
     return Reading(LEVELS, f"not all numbers: it has {cell}")
 
-
+# %% ../../nbs/3_engine/04b_readings.ipynb #d69122cd
 def _as_numbers(column: Column, sample: list[str], name: Hashable) -> Reading | None:
     """The reading of a column of strings, if most of them are numbers or dates."""
     figures = list(filter(_FIGURE.search, dict.fromkeys(sample)))
     if not figures:
         return None
-    formats = dict.fromkeys(layout for cell in figures[:3] for layout in date_formats(cell))
-    trial = _best_spellings(pa.array(sample, STRING), [POINT, COMMA, *formats])
-    if np.isinf(first := next(iter(trial.values()))).sum() >= np.isfinite(first).sum():
+    examples = *figures[:2], max(figures, key=lambda cell: cell.count(":"))
+    formats = dict.fromkeys(layout for cell in examples for layout in date_formats(cell))
+    trial = _best_spellings(to_strings(np.array(sample, object)), [POINT, COMMA, *formats])
+    if (
+        np.isinf(first := next(iter(trial.values()))).sum() > np.isfinite(first).sum()
+        or np.isnan(first).all()
+    ):
         return None
     cells = to_strings(column)
-    if pc.any(pc.match_substring_regex(cells, r"^\s*(0\d+|\d{16,})\s*$")).as_py():
+    if _has_codes(cells):
         return Reading(LEVELS, "codes: leading zeros, or too many digits")
     readings = _best_spellings(cells, list(trial))
     spelling, numbers = next(iter(readings.items()))

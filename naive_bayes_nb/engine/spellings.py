@@ -17,11 +17,11 @@ from pandas.tseries.api import guess_datetime_format
 
 from ..foundations.kernels import Floats
 
-# %% ../../nbs/3_engine/00_spellings.ipynb #d291cd27
+# %% ../../nbs/3_engine/00_spellings.ipynb #3542d84a
 POINT, COMMA = "1,234.5", "1.234,5"
 UNREADABLE = np.inf
 
-_MARKS = ["", "?", "-", "--", ".", "\N{EN DASH}", "\N{EM DASH}", "\\n"]
+_MARKS = ["", "?", "-", "--", ".", "\N{EN DASH}", "\N{EM DASH}", "\\n", "0000-00-00"]
 _MARKS += ["na", "n/a", "n.a.", "<na>", "nan", "nat", "null", "none", "missing", "unknown"]
 _MARKS += ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]  # From spreadsheets.
 
@@ -49,14 +49,18 @@ def _numbers(cells: pa.Array, spelling: str) -> Floats:
     numbers = pc.replace_substring(digits, point, ".").cast(pa.float64())
     return np.asarray(pc.if_else(pc.ends_with(cells, "%"), pc.divide(numbers, 100), numbers))
 
-# %% ../../nbs/3_engine/00_spellings.ipynb #1d70903e
+# %% ../../nbs/3_engine/00_spellings.ipynb #19756d45
 ISO_DATE = r"^\s*\d{4}-\d\d-\d\d"
 
 
 def _seconds(cells: pa.Array, layout: str) -> Floats:
     times = pd.to_datetime(np.asarray(cells), format=layout, errors="coerce", utc=True)
     seconds = (times.tz_localize(None).to_numpy() - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-    return np.where(np.isnan(seconds) & np.asarray(cells.is_valid()), UNREADABLE, seconds)
+    failed = np.isnan(seconds) & np.asarray(cells.is_valid())
+    shorter = re.sub(r"\.%f|:%S(?!\.)|(,? |T)%[HI]:%M(?!:).*", "", layout)
+    retry = failed.any() and shorter != layout
+    seconds[failed] = _seconds(cells.filter(failed), shorter) if retry else UNREADABLE
+    return np.asarray(seconds)
 
 
 def _spelled_out(cells: pa.Array, spelling: str) -> Floats:
@@ -68,9 +72,13 @@ def _spelled_out(cells: pa.Array, spelling: str) -> Floats:
         numbers[dated] = _seconds(cells.filter(dated), "ISO8601")
     return numbers
 
-# %% ../../nbs/3_engine/00_spellings.ipynb #2116ccaa
-def _cast(cells: pa.Array) -> Floats | None:
+# %% ../../nbs/3_engine/00_spellings.ipynb #690ec44e
+def _cast(cells: pa.Array, spelling: str) -> Floats | None:
     """Arrow's own reading, if every cell is a plain number or every cell an ISO date."""
+    if spelling == COMMA and not pc.any(pc.match_substring(cells, ".")).as_py():
+        cells = pc.replace_substring(cells, ",", ".")
+    elif spelling != POINT:
+        return None
     for kind in (pa.float64(), pa.timestamp("us")):
         with suppress(pa.ArrowInvalid):
             cells[:8].cast(kind)  # Failing is slow, so fail early.
@@ -83,15 +91,15 @@ def _cast(cells: pa.Array) -> Floats | None:
 
 def read_cells(cells: pa.Array, spelling: str = POINT) -> Floats:
     """Strings as numbers, with NaN for missing cells and `UNREADABLE` for those that do not fit."""
-    if spelling == POINT and (numbers := _cast(cells)) is not None:
+    if (numbers := _cast(cells, spelling)) is not None:
         return numbers
     encoded = cells.dictionary_encode(null_encoding="encode")
     distinct = _tidy(encoded.dictionary)
-    if spelling != POINT or (numbers := _cast(distinct)) is None:
+    if (numbers := _cast(distinct, spelling)) is None:
         numbers = _spelled_out(distinct, spelling)
     return np.asarray(numbers[encoded.indices.to_numpy()])
 
-# %% ../../nbs/3_engine/00_spellings.ipynb #7a50f908
+# %% ../../nbs/3_engine/00_spellings.ipynb #31eaebb2
 _ORDERS = ["Ymd", "dmY", "mdY", "dmy", "mdy", "dbY", "dBY", "bdY", "BdY", "dby", "Ybd"]
 _FIELD = r"(?:\d{1,4}|[A-Za-z]{3,9})"
 _DATE = re.compile(
@@ -100,13 +108,16 @@ _DATE = re.compile(
 )
 
 
+_VERSION = re.compile(r"(\d\.\d+|\d+\.\d)\.\d\d?")  # 1.2.10 is seldom a date.
+
+
 def date_formats(cell: str) -> list[str]:
     """The formats worth trying on a column that holds this cell."""
     cell = cell.strip()
-    if re.match(ISO_DATE, cell) or len(cell) > 40 or len(re.findall(r"\d+", cell)) < 2:
+    if re.match(ISO_DATE, cell) or _VERSION.fullmatch(cell) or len(cell) > 40:
         return []
     if not (match := _DATE.fullmatch(cell)):
-        wordy = re.search(r"[A-Za-z]{3} .*\d{4}", cell)
+        wordy = re.search(r"[A-Za-z]{3} ", cell) and re.search(r"\d.* \d{4}", cell)
         return [guess] if wordy and (guess := guess_datetime_format(cell)) else []
     first, second, last, gap, seconds, fraction, space, noon = match.groups("")
     clock = f"{gap}%{'I' if noon else 'H'}:%M" if gap else ""

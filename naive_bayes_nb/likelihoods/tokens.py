@@ -172,7 +172,7 @@ def as_tokens(documents: Iterable[Iterable[str]]) -> Tokens:
     text = np.frombuffer(bytearray(b" ").join(words), np.uint8)
     return Tokens(text, ends - sizes, ends, np.array(indptr, np.int64))
 
-# %% ../../nbs/2_likelihoods/11_tokens.ipynb #b8c0f0f8
+# %% ../../nbs/2_likelihoods/11_tokens.ipynb #80f3ea3e
 @kernel
 def _runs(
     starts: Offsets, ends: Offsets, indptr: Offsets, shortest: int, longest: int
@@ -198,6 +198,8 @@ def _runs(
 
 def ngrams(words: Tokens, shortest: int = 1, longest: int = 1) -> Tokens:
     """Every run of `shortest` to `longest` words; at least pairs, where characters touch."""
+    if longest == 1 and not np.count_nonzero(words.starts[1:] == words.ends[:-1]):
+        return words
     return Tokens(words.text, *_runs(words.starts, words.ends, words.indptr, shortest, longest))
 
 # %% ../../nbs/2_likelihoods/11_tokens.ipynb #be17b64a
