@@ -879,6 +879,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                     'naive_bayes_nb/engine/readings.py'),
                                                 'naive_bayes_nb.engine.readings._doubt': ( '3_engine/readings.html#_doubt',
                                                                                            'naive_bayes_nb/engine/readings.py'),
+                                                'naive_bayes_nb.engine.readings._has_codes': ( '3_engine/readings.html#_has_codes',
+                                                                                               'naive_bayes_nb/engine/readings.py'),
                                                 'naive_bayes_nb.engine.readings._is_categorical': ( '3_engine/readings.html#_is_categorical',
                                                                                                     'naive_bayes_nb/engine/readings.py'),
                                                 'naive_bayes_nb.engine.readings._known_sample': ( '3_engine/readings.html#_known_sample',
