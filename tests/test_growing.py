@@ -191,3 +191,13 @@ def test_presets_merge_and_forget(make):
     first, whole = make().fit(counts[:9], Y[:9]), make().fit(counts, Y)
     assert_same(first.merge(make().fit(counts[9:], Y[9:])), whole, counts)
     assert_same(whole.forget(counts[9:], Y[9:]), first, counts)
+
+
+def test_a_batch_takes_the_smoothing_and_priors_as_they_stand():
+    model = NaiveBayes(priors={"a": 0.5, "b": 0.5}).fit({"x": list("pq")}, ["a", "b"])
+    with pytest.raises(ValueError, match="sum to 1"):
+        model.set_params(priors={"a": 0.5, "b": 0.9}).partial_fit({"x": "p"}, ["a"])
+    assert model.class_prior_.tolist() == [0.5, 0.5] and model.class_count_.tolist() == [1, 1]
+    model.set_params(alpha=2, priors={"a": 0.5, "b": 0.3, "c": 0.2}).partial_fit({"x": "p"}, ["c"])
+    joint = np.exp(model.predict_joint_log_proba({"x": "p"}))
+    np.testing.assert_allclose(joint, [[0.5 * 3 / 5, 0.3 * 2 / 5, 0.2 * 3 / 5]])

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['NaiveBayes']
 
-# %% ../../nbs/4_classifier/01_naive_bayes.ipynb #fa945a67
+# %% ../../nbs/4_classifier/01_naive_bayes.ipynb #6f8d46f2
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -13,10 +13,9 @@ from ..engine.additive import AdditiveClassifier, non_negative
 from ..engine.features import Features
 from ..engine.given import model_from_tables
 from ..engine.inputs import Names
-from ..engine.model import Model
 from ..engine.priors import Priors
 
-# %% ../../nbs/4_classifier/01_naive_bayes.ipynb #121763fe
+# %% ../../nbs/4_classifier/01_naive_bayes.ipynb #66303f7b
 class NaiveBayes(AdditiveClassifier):
     """The textbook naive Bayes classifier, for tables of mixed columns with missing cells.
 
@@ -33,8 +32,11 @@ class NaiveBayes(AdditiveClassifier):
     ) -> None:
         self.features, self.alpha, self.priors, self.n_jobs = features, alpha, priors, n_jobs
 
-    def _new_model(self, names: Names) -> Model:
-        return Model(names, self.features, non_negative("alpha", self.alpha), self.priors)
+    def _features(self, names: Names) -> Features:
+        return self.features
+
+    def _smoothing(self, names: Names) -> tuple[float, Priors]:
+        return non_negative("alpha", self.alpha), self.priors
 
     @classmethod
     def from_tables(

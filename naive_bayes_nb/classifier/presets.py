@@ -5,9 +5,8 @@
 # %% auto #0
 __all__ = ['Preset', 'GaussianNB', 'CountingPreset', 'MultinomialNB', 'ComplementNB', 'BernoulliNB', 'CategoricalNB']
 
-# %% ../../nbs/4_classifier/04_presets.ipynb #ce2b3367
+# %% ../../nbs/4_classifier/04_presets.ipynb #98089fb8
 import warnings
-from abc import abstractmethod
 from collections.abc import Hashable
 from typing import Any
 
@@ -44,7 +43,7 @@ class Preset(AdditiveClassifier):
     def _scorer(self) -> Any:
         return self._model().predictor().terms[0][1]
 
-# %% ../../nbs/4_classifier/04_presets.ipynb #30589371
+# %% ../../nbs/4_classifier/04_presets.ipynb #e82e4597
 class GaussianNB(Preset):
     """Naive Bayes for numeric columns that are normal within each class."""
 
@@ -56,9 +55,11 @@ class GaussianNB(Preset):
     ) -> None:
         self.priors, self.var_smoothing = priors, var_smoothing
 
-    def _new_model(self, names: Names) -> Model:
-        share = non_negative("var_smoothing", self.var_smoothing or 0)
-        return Model(names, Gaussian(var_smoothing=share), 0.0, self.priors)
+    def _features(self, names: Names) -> Features:
+        return Gaussian(var_smoothing=non_negative("var_smoothing", self.var_smoothing or 0))
+
+    def _smoothing(self, names: Names) -> tuple[Alpha, Priors]:
+        return 0.0, self.priors
 
     @property
     def theta_(self) -> Floats:
@@ -75,14 +76,17 @@ class GaussianNB(Preset):
         """What `var_smoothing` added to every variance."""
         return float(self._summary.options.var_smoothing * self._summary.pooled()[1].max())
 
-# %% ../../nbs/4_classifier/04_presets.ipynb #e88511e7
+# %% ../../nbs/4_classifier/04_presets.ipynb #caff77ba
 def _alpha(alpha: Any, n_columns: int, force: bool) -> Alpha:
     """Check a smoothing constant, or an array with one for each column."""
-    if np.ndim(alpha) and np.shape(alpha) != (n_columns,):
+    values: Alpha
+    if not np.iterable(alpha):
+        values = least = non_negative("alpha", alpha)
+    elif (values := np.array(alpha, np.float64)).shape == (n_columns,):
+        least = min(non_negative("alpha", values.min()), non_negative("alpha", values.max()))
+    else:
         raise ValueError(f"an array of alpha needs one value for each of the {n_columns} columns")
-    values: Alpha = np.array(alpha, np.float64) if np.ndim(alpha) else non_negative("alpha", alpha)
-    non_negative("alpha", np.max(values))
-    if non_negative("alpha", np.min(values)) < 1e-10 and not force:
+    if least < 1e-10 and not force:
         warnings.warn("alpha too small: using 1e-10, since force_alpha is False", stacklevel=5)
         return np.maximum(values, 1e-10)
     return values
@@ -94,7 +98,7 @@ def _priors(fit_prior: bool, class_prior: ArrayLike | None) -> Priors:
     shares = np.asarray(class_prior, np.float64)
     return shares / shares.sum() if shares.sum() > 0 else shares
 
-# %% ../../nbs/4_classifier/04_presets.ipynb #fe287f93
+# %% ../../nbs/4_classifier/04_presets.ipynb #c64bbbaf
 class CountingPreset(Preset):
     """A preset that smooths counts."""
 
@@ -109,13 +113,9 @@ class CountingPreset(Preset):
         self.alpha, self.force_alpha = alpha, force_alpha
         self.fit_prior, self.class_prior = fit_prior, class_prior
 
-    @abstractmethod
-    def _features(self, names: Names) -> Features:
-        """The likelihood of the columns."""
-
-    def _new_model(self, names: Names) -> Model:
+    def _smoothing(self, names: Names) -> tuple[Alpha, Priors]:
         alpha = _alpha(self.alpha, len(names), self.force_alpha)
-        return Model(names, self._features(names), alpha, _priors(self.fit_prior, self.class_prior))
+        return alpha, _priors(self.fit_prior, self.class_prior)
 
     @property
     def class_log_prior_(self) -> Floats:
@@ -208,7 +208,7 @@ class BernoulliNB(CountingPreset):
         """log P(1 | class), with shape (classes, columns)."""
         return np.asarray(self._scorer.log_probabilities()[..., 1])
 
-# %% ../../nbs/4_classifier/04_presets.ipynb #7eafeebd
+# %% ../../nbs/4_classifier/04_presets.ipynb #5c75abb7
 class CategoricalNB(CountingPreset):
     """Naive Bayes for columns of category codes: 0, 1, 2 and so on."""
 
@@ -227,7 +227,6 @@ class CategoricalNB(CountingPreset):
         self.min_categories = min_categories
 
     def _features(self, names: Names) -> Features:
-        non_negative("alpha", self.alpha)
         if self.min_categories is None:
             return CategoryCodes()
         least = np.asarray(self.min_categories)
@@ -236,6 +235,10 @@ class CategoricalNB(CountingPreset):
             raise ValueError(f"min_categories must be a number of levels, or {len(names)} of them")
         each = np.broadcast_to(least, len(names)).tolist()
         return {name: CategoryCodes(range(n)) for name, n in zip(names, each, strict=True)}
+
+    def _smoothing(self, names: Names) -> tuple[Alpha, Priors]:
+        non_negative("alpha", self.alpha)  # Here it cannot be an array.
+        return super()._smoothing(names)
 
     def _by_column(self, table: Floats) -> list[Floats]:
         return [table[:, list(known.values())] for known in self._summary.vocabulary.slots]

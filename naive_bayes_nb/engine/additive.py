@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['non_negative', 'check_threads', 'AdditiveClassifier']
 
-# %% ../../nbs/3_engine/31_additive.ipynb #ae45331f
+# %% ../../nbs/3_engine/31_additive.ipynb #fd63d6a4
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
@@ -14,11 +14,14 @@ from numbers import Integral, Real
 from typing import Any, Self
 
 from .estimator import Classifier
+from .features import Features
 from .forgetting import forget_batch
 from .inputs import Names, read_table
 from .labels import Batch, read_batch, read_classes
 from .merging import merge_models
 from .model import Model
+from .priors import Priors
+from ..foundations.likelihood import Alpha
 
 # %% ../../nbs/3_engine/31_additive.ipynb #405f8035
 def non_negative(name: str, value: Any) -> float:
@@ -32,13 +35,20 @@ def check_threads(n_jobs: Any) -> None:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}")
 
-# %% ../../nbs/3_engine/31_additive.ipynb #05570330
+# %% ../../nbs/3_engine/31_additive.ipynb #e64c332b
 class AdditiveClassifier(Classifier, ABC):
     """A classifier whose training adds statistics, in one batch or in many."""
 
     @abstractmethod
+    def _features(self, names: Names) -> Features:
+        """The likelihoods for columns with these names."""
+
+    def _smoothing(self, names: Names) -> tuple[Alpha, Priors]:
+        """The checked settings that turn counts into probabilities."""
+        return 1.0, None
+
     def _new_model(self, names: Names) -> Model:
-        """Check the settings, and return an empty model for columns with these names."""
+        return Model(names, self._features(names), *self._smoothing(names))
 
     def _learn(self, model: Model, batch: Batch, classes: list[Hashable]) -> None:
         model.learn(batch, classes, self.n_jobs)
@@ -62,7 +72,10 @@ class AdditiveClassifier(Classifier, ABC):
         """Learn one more batch. It may bring new classes, and `classes` may declare others."""
         if not hasattr(self, "model_"):
             return self._start(X, y, classes, sample_weight)
-        self._learn(self.model_, self._later_batch(X, y, sample_weight), read_classes(classes))
+        batch, model = self._later_batch(X, y, sample_weight), copy(self.model_)
+        model.set_smoothing(*self._smoothing(model.names))
+        self._learn(model, batch, read_classes(classes))
+        self.model_ = model
         return self
 
     def _later_batch(self, X: Any, y: Any, sample_weight: Any) -> Batch:

@@ -80,12 +80,12 @@ def summarise(
             summary.add(more)
     return class_weights, summaries
 
-# %% ../../nbs/3_engine/07_model.ipynb #ed0fa206
+# %% ../../nbs/3_engine/07_model.ipynb #c9513215
 class Model:
     """The statistics of everything learned so far, and the settings that turn them into scores."""
 
     def __init__(self, names: Names, features: Features, alpha: Alpha, priors: Priors) -> None:
-        self.names, self.alpha, self.priors = names, alpha, deepcopy(priors)
+        self.names = names
         self.waiting = read_features(features, names)  # Columns with no likelihood yet.
         self.scores_prior = True  # Whether the log prior is part of the scores.
         self.frozen = False  # Whether the parameters were given or tuned, so that it cannot grow.
@@ -93,7 +93,12 @@ class Model:
         self.terms: list[Term] = []
         self.classes: Array = np.empty(0)
         self.class_weights = np.empty(0)
-        self.declared = set(declared_classes(priors))  # Classes that stay even with no rows.
+        self.declared: set[Hashable] = set()  # Classes that stay even with no rows.
+        self.set_smoothing(alpha, priors)
+
+    def set_smoothing(self, alpha: Alpha, priors: Priors) -> None:
+        """Change how the statistics become probabilities."""
+        self.alpha, self.priors = alpha, deepcopy(priors)
         self._predictor: Predictor | None = None
 
     def __getstate__(self) -> dict[str, Any]:
@@ -155,11 +160,9 @@ class Model:
             self.classes, self.class_weights = self.classes[kept], self.class_weights[kept]
 
     def _classes_with(self, labels: list[Hashable], dtype: Any) -> Array:
-        known = self.classes.tolist()
-        if set(known).issuperset(labels):
-            return self.classes
-        everything = known + labels + declared_classes(self.priors)
-        classes = sort_classes(everything, self.classes.dtype if known else dtype)
+        classes, known = self.classes, self.classes.tolist()
+        if not set(known).issuperset(labels := labels + declared_classes(self.priors)):
+            classes = sort_classes(known + labels, classes.dtype if known else dtype)
         if self.priors is not None:  # Refuse bad priors now, not at the first prediction.
             class_prior(self.priors, classes, np.ones(len(classes)), 1)
         return classes
