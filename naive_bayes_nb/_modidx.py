@@ -419,6 +419,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                     'naive_bayes_nb/engine/additive.py'),
                                                 'naive_bayes_nb.engine.additive.AdditiveClassifier._learn': ( '3_engine/additive.html#additiveclassifier._learn',
                                                                                                               'naive_bayes_nb/engine/additive.py'),
+                                                'naive_bayes_nb.engine.additive.AdditiveClassifier._learn_partitions': ( '3_engine/additive.html#additiveclassifier._learn_partitions',
+                                                                                                                         'naive_bayes_nb/engine/additive.py'),
                                                 'naive_bayes_nb.engine.additive.AdditiveClassifier._new_model': ( '3_engine/additive.html#additiveclassifier._new_model',
                                                                                                                   'naive_bayes_nb/engine/additive.py'),
                                                 'naive_bayes_nb.engine.additive.AdditiveClassifier._smoothing': ( '3_engine/additive.html#additiveclassifier._smoothing',

@@ -35,7 +35,7 @@ def check_threads(n_jobs: Any) -> None:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be None or a whole number other than 0; got {n_jobs!r}")
 
-# %% ../../nbs/3_engine/31_additive.ipynb #e64c332b
+# %% ../../nbs/3_engine/31_additive.ipynb #c2aa5a55
 class AdditiveClassifier(Classifier, ABC):
     """A classifier whose training adds statistics, in one batch or in many."""
 
@@ -55,6 +55,8 @@ class AdditiveClassifier(Classifier, ABC):
 
     def _start(self, X: Any, y: Any, classes: Any, sample_weight: Any) -> Self:
         check_threads(self.n_jobs)
+        if hasattr(X, "__dask_graph__"):
+            return self._learn_partitions(None, X, y, classes, sample_weight)
         table = read_table(X)
         model, batch = self._new_model(table.names), read_batch(table, y, sample_weight)
         if not batch.labels:
@@ -62,6 +64,14 @@ class AdditiveClassifier(Classifier, ABC):
         self._learn(model, batch, read_classes(classes))
         model.predictor()  # Any trouble with the estimates should show now.
         self.model_ = model
+        return self
+
+    def _learn_partitions(
+        self, model: Model | None, X: Any, y: Any, classes: Any, sample_weight: Any
+    ) -> Self:
+        from naive_bayes_nb.practice.cluster import learn_partitions
+
+        self.model_ = learn_partitions(self, model, X, y, sample_weight, read_classes(classes))
         return self
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -72,9 +82,11 @@ class AdditiveClassifier(Classifier, ABC):
         """Learn one more batch. It may bring new classes, and `classes` may declare others."""
         if not hasattr(self, "model_"):
             return self._start(X, y, classes, sample_weight)
-        batch, model = self._later_batch(X, y, sample_weight), copy(self.model_)
+        model = copy(self.model_)
         model.set_smoothing(*self._smoothing(model.names))
-        self._learn(model, batch, read_classes(classes))
+        if hasattr(X, "__dask_graph__"):
+            return self._learn_partitions(model, X, y, classes, sample_weight)
+        self._learn(model, self._later_batch(X, y, sample_weight), read_classes(classes))
         self.model_ = model
         return self
 
