@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Classifier']
 
-# %% ../../nbs/3_engine/30_estimator.ipynb #518a4b00
+# %% ../../nbs/3_engine/30_estimator.ipynb #ede917cb
 from collections.abc import Hashable
 from typing import Any
 
@@ -22,13 +22,14 @@ from .importance import importances
 from .inputs import Table, read_table
 from .model import Model
 from .model_files import write_model
+from .summary import model_summary
 from .telling import telling
 from .writing import FilePath
 from ..foundations.costs import read_costs
 from ..foundations.kernels import Array, Floats
 from ..foundations.likelihood import Likelihood
 
-# %% ../../nbs/3_engine/30_estimator.ipynb #10486b5d
+# %% ../../nbs/3_engine/30_estimator.ipynb #a9c5083f
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """What any fitted naive Bayes classifier can do."""
 
@@ -84,6 +85,10 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def feature_importances_(self) -> Floats:
         """Each column's mutual information with the class under the model, in nats."""
         return importances(self._model())
+
+    def summary(self) -> pd.DataFrame:
+        """Each column: how it was read and why, distinct, missing, importance, and any doubt."""
+        return model_summary(self._model(), getattr(self, "features", None))
 
     def tables(self, counts: bool = False) -> dict[Hashable, pd.DataFrame]:
         """For each column, a frame of P(level | class) or of parameters; or else of `counts`."""

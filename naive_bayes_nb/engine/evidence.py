@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['TIMES', 'evidence_of', 'Source', 'sources', 'term_name', 'term_label', 'Layout', 'weigh_rows']
 
-# %% ../../nbs/3_engine/10_evidence.ipynb #99705e1e
-import math
+# %% ../../nbs/3_engine/10_evidence.ipynb #34f7201f
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -14,37 +13,22 @@ import numpy as np
 
 from .inputs import Names, Table
 from .model import Model
-from ..foundations.blocks import Index
-from ..foundations.kernels import Array, Floats, kernel, run_shards
+from ..foundations.blocks import ALL, Index
+from ..foundations.kernels import Floats, run_shards
 from ..foundations.likelihood import Scorer
 from ..foundations.scores import best_classes, no_answer
 
-# %% ../../nbs/3_engine/10_evidence.ipynb #6daf38ce
-@kernel
-def _centre(scores: Floats, order: Array, prior: Floats, out: Floats, totals: Floats) -> None:
-    """Write the evidence of the parts in `order` to `out`, and add it to `totals`."""
-    whole = prior.sum()
-    for row in range(scores.shape[2]):
-        for term, part in enumerate(order):
-            top, mixture = -math.inf, 0.0
-            for c in range(len(prior)):
-                top = max(top, scores[part, c, row] if prior[c] > 0 else top)
-            for c in range(len(prior)):
-                if prior[c] > 0:
-                    gap = scores[part, c, row] - top
-                    mixture += prior[c] * (1.0 if gap == 0 else math.exp(gap))
-            shift = math.log(mixture / whole)
-            for c in range(len(prior)):
-                out[row, term, c] = (scores[part, c, row] - top) - shift
-                totals[c, row] += out[row, term, c]
-
-
-def evidence_of(scores: Floats, prior: Floats) -> Floats:
+# %% ../../nbs/3_engine/10_evidence.ipynb #90df7cf0
+def evidence_of(scores: Floats, prior: Floats, out: Floats | None = None) -> Floats:
     """log P(x | class) / P(x) from scores, both (..., classes, outcomes); NaN if P(x) is 0."""
-    stack = np.ascontiguousarray(scores).reshape(math.prod(scores.shape[:-2]), *scores.shape[-2:])
-    out = np.empty((stack.shape[2], *stack.shape[:2]))
-    _centre(stack, np.arange(len(stack)), prior, out, np.zeros(stack.shape[1:]))
-    return out.transpose(1, 2, 0).reshape(scores.shape)
+    possible = ALL if prior.all() else prior > 0
+    weights = np.ceil(prior[possible] * 2.0**50)
+    with np.errstate(invalid="ignore"):
+        gaps = scores - scores[..., possible, :].max(axis=-2, keepdims=True)
+        mixture = weights @ np.exp(gaps[..., possible, :])
+        mixture /= weights.sum()
+        shift = np.log(mixture, out=mixture)[..., None, :]
+        return np.asarray(np.subtract(gaps, shift, out=out))
 
 # %% ../../nbs/3_engine/10_evidence.ipynb #d95f6cc6
 TIMES = "\N{MULTIPLICATION SIGN}"
@@ -118,20 +102,25 @@ class Layout:
             scores[first] += scores[repeat]
         return scores
 
-# %% ../../nbs/3_engine/10_evidence.ipynb #7a4209c8
+# %% ../../nbs/3_engine/10_evidence.ipynb #151151be
 def weigh_rows(layout: Layout, base: Floats, table: Table, n_jobs: int | None) -> Floats:
     """The evidence, with shape (rows, terms, classes), given the log prior `base`."""
-    values, prior = np.empty((table.block.shape[0], len(layout.terms), len(base))), np.exp(base)
+    n_rows, prior = table.block.shape[0], np.exp(base - np.logaddexp.reduce(base))
+    values = np.empty((len(layout.terms), len(base), n_rows))
 
     def weigh_shard(shard: list[slice]) -> None:
         for rows in shard:
             scores = layout.score(table, rows, len(base))
-            totals = base[:, None].repeat(scores.shape[2], 1)
-            _centre(scores, layout.order, prior, values[rows], totals)
-            if (row := best_classes(totals, np.empty(scores.shape[2], np.intp))) >= 0:
+            totals = base[:, None].repeat(scores.shape[2], axis=1)
+            step = 1 + 2**17 // totals.size
+            for start in range(0, len(values), step):
+                few = slice(start, start + step)
+                evidence = evidence_of(scores[layout.order[few]], prior, values[few, :, rows])
+                totals += evidence.sum(axis=0)
+            if (row := best_classes(totals, np.empty(totals.shape[1], np.intp))) >= 0:
                 raise no_answer(table.row_name(rows, row))
 
-    if len(values):
+    if n_rows:
         groups = [source.columns for source in layout.sources]
-        run_shards(weigh_shard, table.shards(groups, min(layout.n_parts * len(base), 4096), n_jobs))
-    return values
+        run_shards(weigh_shard, table.shards(groups, layout.n_parts * len(base) // 8, n_jobs))
+    return values.transpose(2, 0, 1)
