@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Classifier']
 
-# %% ../../nbs/3_engine/30_estimator.ipynb #ede917cb
-from collections.abc import Hashable
-from typing import Any
+# %% ../../nbs/3_engine/30_estimator.ipynb #c0ebd6a7
+from collections.abc import Callable, Hashable
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -19,17 +19,17 @@ from .display import model_html
 from .explanation import Explanation
 from .given import model_features, model_tables
 from .importance import importances
-from .inputs import Table, read_table
+from .inputs import read_table
 from .model import Model
 from .model_files import write_model
 from .summary import model_summary
 from .telling import telling
 from .writing import FilePath
 from ..foundations.costs import read_costs
-from ..foundations.kernels import Array, Floats
+from ..foundations.kernels import Array, Floats, Result
 from ..foundations.likelihood import Likelihood
 
-# %% ../../nbs/3_engine/30_estimator.ipynb #a9c5083f
+# %% ../../nbs/3_engine/30_estimator.ipynb #1e68527a
 class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """What any fitted naive Bayes classifier can do."""
 
@@ -42,40 +42,47 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         except AttributeError:
             raise NotFittedError(f"this {type(self).__name__} is not fitted; call fit") from None
 
-    def _read(self, X: Any) -> tuple[prediction.Predictor, Table]:
+    def _answer(self, answer: Callable[..., Result], X: Any, *options: Any) -> Result:
+        """`answer(predictor, table, *options, n_jobs)`: at once, or lazily for Dask."""
+        if hasattr(X, "__dask_graph__"):
+            from naive_bayes_nb.practice.cluster import answer_lazily
+
+            return cast(Result, answer_lazily(answer, self._model(), X, *options, self.n_jobs or 1))
         predictor = self._model().predictor()
-        return predictor, read_table(X, predictor.schema)
+        return answer(predictor, read_table(X, predictor.schema), *options, self.n_jobs)
 
     def predict(self, X: Any) -> Array:
         """Each row's most probable class."""
-        return prediction.best_labels(*self._read(X), self.n_jobs)
+        return self._answer(prediction.best_labels, X)
 
     def predict_proba(self, X: Any) -> Floats:
         """P(class | row), with shape (rows, classes)."""
-        return prediction.probabilities(*self._read(X), False, self.n_jobs)
+        return self._answer(prediction.probabilities, X, False)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """log P(class | row), which is accurate even where the probability rounds to 0."""
-        return prediction.probabilities(*self._read(X), True, self.n_jobs)
+        return self._answer(prediction.probabilities, X, True)
 
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """log P(class) + log P(row | class): the scores before they are normalised."""
-        return prediction.joint_scores(*self._read(X), self.n_jobs)
+        return self._answer(prediction.joint_scores, X)
 
     def predict_top(self, X: Any, k: int) -> tuple[Array, Floats]:
         """Each row's `k` most probable classes, best first, and their probabilities."""
-        return prediction.top_labels(*self._read(X), k, self.n_jobs)
+        return self._answer(prediction.top_labels, X, k)
 
     def decide(self, X: Any, costs: Any) -> Array:
         """Each row's action of least expected cost.
 
         `costs` is {true class: {action: cost}}, or a frame indexed by true class.
         """
-        return read_costs(costs, self.classes_).cheapest(self.predict_proba(X))
+        cheapest = read_costs(costs, self.classes_).cheapest
+        return self._answer(lambda *args: cheapest(prediction.probabilities(*args)), X, False)
 
     def explain(self, X: Any) -> Explanation:
         """Each column's evidence for each class, which adds up to the prediction."""
-        return Explanation(self._model(), self._read(X)[1], self.n_jobs)
+        model = self._model()
+        return Explanation(model, read_table(X, model.predictor().schema), self.n_jobs)
 
     def telling(self, k: int | None = 10) -> pd.DataFrame:
         """Each class's `k` most telling words and levels, with log-odds against the rest."""
