@@ -6,9 +6,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from naive_bayes_nb import Binned, Categorical, Gaussian, NaiveBayes, Text, load
-from naive_bayes_nb.engine.summary import model_summary
-from naive_bayes_nb.engine.written import Written
+from naive_bayes_nb import Binned, Categorical, Gaussian, NaiveBayes, Text, Written, load
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -225,7 +223,7 @@ def test_the_summary_says_what_was_done():
         "mine": AMOUNTS,
         "blank": [None] * 60,
     }
-    summary = model_summary(NaiveBayes({"mine": "drop"}).fit(X, Y).model_, {"mine": "drop"})
+    summary = NaiveBayes({"mine": "drop"}).fit(X, Y).summary()
     assert summary["read as"].tolist() == ["drop", "Gaussian", "Categorical", "drop", "drop"]
     assert summary.why.tolist() == [
         "identifier: every row differs",
@@ -247,5 +245,5 @@ def test_only_columns_that_give_the_label_away_are_called_leaks():
         "nearly unique": [f"u{i}" for i in [0, *range(2999)]],
         "mostly zero": (RNG.random(3000) < 0.05) * 1000.0**y,
     }
-    notes = model_summary(NaiveBayes().fit(leaks | innocent, y).model_, None).note
+    notes = NaiveBayes().fit(leaks | innocent, y).summary().note
     assert notes.index[notes.str.contains("leak")].tolist() == list(leaks)

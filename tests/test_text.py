@@ -82,6 +82,12 @@ def test_counts_match_a_counter(documents):
     assert found.tolist() == [[Counter(row)[w] for w in lexicon.words()] for row in documents]
 
 
+def test_words_that_differ_in_one_byte_or_in_length_stay_apart():
+    runs = ["\0" * length for length in range(26)]
+    words = runs + [run[:i] + "a" + run[i + 1 :] for run in runs for i in range(len(run))]
+    assert Lexicon(words * 2).words() == words
+
+
 def test_a_lexicon_grows_in_words_and_in_bytes():
     words = [*map(str, range(50_000)), "x" * 10**6, "y"]
     lexicon = pickle.loads(pickle.dumps(Lexicon(words)))
