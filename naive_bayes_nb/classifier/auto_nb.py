@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_TEXT_CELLS', 'MAX_ROWS', 'MAX_DOCUMENTS', 'MAX_CELLS', 'Bag', 'choose', 'Progress', 'AutoNB']
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #a902a5df
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #9d7d0517
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from .bags import TunedBag, TunedText, read_bag, tune_bag
+from .bags import TunedBag, TunedText, find_phrases, read_bag, tune_bag
 from .sampling import draw_rows, level_grid, number_grid, tuning_order
 from .tuned import Tuned
 from .tuning import Clue, Report, Sample, tune
@@ -37,7 +37,7 @@ from ..likelihoods.lexicon import Lexicon
 from ..likelihoods.terms import Analyser, read_documents
 from ..likelihoods.text import Text, count_matrix
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #939be46e
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #743df231
 def _read_column(block: Block, name: Any, kind: Likelihood) -> tuple[Tuned, Codes]:
     kind = kind.grid if isinstance(kind, Tuned) else kind
     if isinstance(kind, Categorical):
@@ -51,6 +51,7 @@ class Bag(NamedTuple):
     positions: Array
     text: Text | None
     counts: Sparse
+    phrases: Array
     keys: Array
 
     def likelihood(self, tuned: TunedBag) -> Likelihood:
@@ -61,7 +62,7 @@ class Bag(NamedTuple):
 def _read_counts(block: Block, positions: Array) -> Bag:
     counts = read_bag(block)
     keys = counts.to_scipy() @ np.random.default_rng(0).random(block.shape[1])
-    return Bag(positions, None, counts, keys.view(np.uint64))
+    return Bag(positions, None, counts, np.zeros(block.shape[1], bool), keys.view(np.uint64))
 
 
 def _read_text(block: Block, positions: Array, text: Text) -> Bag:
@@ -69,7 +70,8 @@ def _read_text(block: Block, positions: Array, text: Text) -> Bag:
     terms = Analyser(text.ngram_range, text.stop_words, text.tokenizer).terms(documents)
     ids = lexicon.add(terms)
     counts = count_matrix(ids, terms.indptr, max(len(lexicon), 1), text.binary)
-    return Bag(positions, text, counts, pd.util.hash_array(np.asarray(documents)))
+    keys = pd.util.hash_array(np.asarray(documents))
+    return Bag(positions, text, counts, find_phrases(lexicon), keys)
 
 # %% ../../nbs/4_classifier/18_auto_nb.ipynb #670a2d39
 MAX_TEXT_CELLS = 2**26
@@ -109,7 +111,7 @@ def _with_weights(columns: Sequence[Tuned], clues: Mapping[Clue, float]) -> dict
             used[j] = replace(used[j], **smoothing._asdict(), weight=weight)
     return used
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #382d29da
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #54c8c6c3
 MAX_ROWS, MAX_DOCUMENTS, MAX_CELLS = 200_000, 30_000, 2**25
 
 
@@ -140,7 +142,8 @@ def choose(model: Model, batch: Batch, pairs: bool, report: Report) -> tuple[lis
     for bag, leads in zip(bags, ready, strict=True):
         report("weighing words")
         alone = len(bags) == 1 and not columns
-        tuned, leads[:] = tune_bag(bag.counts.select(order, ALL), labels[order], n_classes, alone)
+        counts = bag.counts.select(order, ALL)
+        tuned, leads[:] = tune_bag(counts, bag.phrases, labels[order], n_classes, alone)
         tuned_bags.append(tuned)
     grids, positions = [column for column, _ in columns.values()], np.array(list(columns))
     sample = Sample([grid.axis for grid in grids], slots.take(order, axis=1), ready, labels[order])

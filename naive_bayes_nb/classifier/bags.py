@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['WORD_STRENGTHS', 'BAND_LIMITS', 'N_BANDS', 'N_OPINIONS', 'root_shares', 'read_bag', 'inverse_shares', 'word_evidence',
-           'left_out_terms', 'BagScorer', 'BagTotals', 'row_weight', 'TunedBag', 'tune_bag', 'TunedWordCounts',
-           'TunedText']
+           'left_out_terms', 'BagScorer', 'BagTotals', 'row_weight', 'TunedBag', 'tune_bag', 'find_phrases',
+           'TunedWordCounts', 'TunedText']
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #3b81dfb1
+# %% ../../nbs/4_classifier/15_bags.ipynb #79ba40fe
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self, cast
@@ -22,6 +22,7 @@ from .weights import fit_weights
 from ..foundations.blocks import ALL, Block, Dense, Sparse
 from ..foundations.kernels import Array, Codes, Floats, kernel
 from ..foundations.likelihood import Alpha, Items, Likelihood
+from ..likelihoods.lexicon import Lexicon
 from ..likelihoods.linear import sum_rows, tabulate
 from naive_bayes_nb.likelihoods.multinomial import (
     ColumnTotals,
@@ -58,9 +59,9 @@ def read_bag(block: Block) -> Sparse:
         matrix.sum_duplicates()
     return Sparse.of(matrix)
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #00d4da6c
+# %% ../../nbs/4_classifier/15_bags.ipynb #f8c78b9d
 WORD_STRENGTHS, BAND_LIMITS = (0.05, 0.7, 10.0), (3.0, 30.0)
-N_BANDS, N_OPINIONS = len(BAND_LIMITS) + 1, 2 * len(WORD_STRENGTHS)
+N_BANDS, N_OPINIONS = 2 * (len(BAND_LIMITS) + 1), 2 * len(WORD_STRENGTHS)
 
 
 def inverse_shares(class_totals: Floats) -> Floats:
@@ -70,18 +71,20 @@ def inverse_shares(class_totals: Floats) -> Floats:
     return np.asarray(1 / (np.maximum(both, 1e-6) * shares.shape[-1]))
 
 
-def word_evidence(counts: Floats, scales: Floats) -> tuple[Floats, Array]:
+def word_evidence(counts: Floats, scales: Floats, phrases: Array) -> tuple[Floats, Array]:
     """(words, opinions, classes) evidence and each word's band, from (words, classes) counts."""
     totals, n_classes = counts.sum(axis=1), counts.shape[1]
     sides = np.hstack([counts, totals[:, None] - counts]) * scales
     evidence = np.empty((len(counts), len(WORD_STRENGTHS), sides.shape[1]))
     np.log(sides[:, None] / np.array(WORD_STRENGTHS)[:, None] + 1, out=evidence)
     evidence[..., n_classes:] *= -1
-    bands = np.searchsorted(BAND_LIMITS, totals.round(6))
+    bands = 2 * np.searchsorted(BAND_LIMITS, totals.round(6)) + phrases
     return evidence.reshape(len(counts), N_OPINIONS, n_classes), bands
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #cd023e31
-def left_out_terms(bag: Sparse, labels: Codes, counts: Floats, unit: float) -> tuple[Leads, Leads]:
+# %% ../../nbs/4_classifier/15_bags.ipynb #435efddc
+def left_out_terms(
+    bag: Sparse, labels: Codes, counts: Floats, unit: float, phrases: Array
+) -> tuple[Leads, Leads]:
     """(terms, classes, rows) leads and each row's length, for rows in (words, classes) `counts`."""
     n_rows, n_classes = len(labels), counts.shape[1]
     rows, own = np.arange(n_rows).repeat(np.diff(bag.indptr)), root_shares(bag).values / unit
@@ -91,9 +94,9 @@ def left_out_terms(bag: Sparse, labels: Codes, counts: Floats, unit: float) -> t
     sums, step = np.zeros((n_rows * N_BANDS, N_OPINIONS * n_classes)), 2**14 // n_classes + 1
     for start in range(0, len(rows), step):
         part = slice(start, start + step)
-        others = counts.take(bag.indices[part], axis=0)
+        others = counts.take(words := bag.indices[part], axis=0)
         others[np.arange(len(others)), labels[rows[part]]] -= own[part]
-        evidence, bands = word_evidence(np.maximum(others, 0), scales[rows[part]])
+        evidence, bands = word_evidence(others.clip(0), scales[rows[part]], phrases[words])
         places = (rows[part] * N_BANDS + bands).astype(np.uint32)
         sum_rows(Dense(evidence.reshape(len(others), -1)), places, shares[part], sums)
     terms = sums.reshape(n_rows, -1, n_classes)
@@ -130,7 +133,7 @@ class BagScorer(CountScorer):
     def tables(self) -> list[pd.DataFrame]:
         return [pd.DataFrame(self._bags().T)]
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #3a964cdf
+# %% ../../nbs/4_classifier/15_bags.ipynb #ec1899ef
 class BagTotals(ColumnTotals):
     """The total root share of each word in each class."""
 
@@ -142,7 +145,8 @@ class BagTotals(ColumnTotals):
         return root_shares(read_bag(block))
 
     def estimate(self, alpha: Alpha = 1.0) -> BagScorer:
-        return BagScorer(*self.bag.parameters(self.counts, alpha))
+        no_phrases = np.zeros(self.counts.shape[1], bool)
+        return BagScorer(*self.bag.parameters(self.counts, no_phrases, alpha))
 
 
 def row_weight(alpha: Alpha) -> float:
@@ -151,7 +155,7 @@ def row_weight(alpha: Alpha) -> float:
         raise ValueError("a tuned likelihood needs one alpha, above 0")
     return float(alpha)
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #3f8086d7
+# %% ../../nbs/4_classifier/15_bags.ipynb #d90bab0f
 @dataclass(frozen=True)
 class TunedBag(Likelihood):
     """A block of counts, scored by a weighted mixture of multinomial and complement models."""
@@ -171,7 +175,9 @@ class TunedBag(Likelihood):
         weights, offsets = (tuple(trust * x for x in of) for of in (self.weights, self.offsets))
         return TunedBag(self.unit, weights, offsets)
 
-    def parameters(self, counts: Floats, alpha: Alpha) -> tuple[Floats, Floats, float]:
+    def parameters(
+        self, counts: Floats, phrases: Array, alpha: Alpha
+    ) -> tuple[Floats, Floats, float]:
         """What a `BagScorer` takes, from (classes, words) totals."""
         if len(counts) != len(self.offsets):
             raise ValueError(f"this bag was tuned for {len(self.offsets)} classes")
@@ -179,7 +185,7 @@ class TunedBag(Likelihood):
         weights = np.reshape(self.weights, (N_BANDS, N_OPINIONS))
 
         def formula(strip: slice) -> Floats:
-            evidence, bands = word_evidence(counts[:, strip].T / unit, scales)
+            evidence, bands = word_evidence(counts[:, strip].T / unit, scales, phrases[strip])
             mixed = np.einsum("woc,wo->wc", evidence, weights[bands]) + self.offsets
             return np.asarray(mixed.T * counts[:, strip].any(axis=0))
 
@@ -189,20 +195,20 @@ class TunedBag(Likelihood):
     def start(cls, columns: Sequence[Self], n_classes: int) -> BagTotals:
         return BagTotals(columns[0], n_classes, len(columns))
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #41733b3c
-def tune_bag(bag: Sparse, labels: Codes, n_classes: int, alone: bool) -> tuple[TunedBag, Leads]:
+# %% ../../nbs/4_classifier/15_bags.ipynb #c060f934
+def tune_bag(
+    bag: Sparse, phrases: Array, labels: Codes, n_classes: int, alone: bool
+) -> tuple[TunedBag, Leads]:
     """A likelihood for shuffled rows; and unless it is `alone`, their (classes, rows) leads."""
     shares, counts = root_shares(bag), np.zeros((n_classes, bag.shape[1]))
     unit = float(shares.values.sum() / max(np.count_nonzero(shares.values), 1)) or 1.0
     sum_rows(shares, labels, np.full(len(labels), 1 / unit), counts)
-    counts, step = (
-        np.ascontiguousarray(counts.T),
-        affordable_rows(8 * N_BANDS * N_OPINIONS, n_classes),
-    )
+    counts = np.ascontiguousarray(counts.T)
+    step = affordable_rows(4 * N_BANDS * N_OPINIONS, n_classes)  # They are summed in 64 bits.
     leads = np.zeros((n_classes, len(labels)), np.float32)
     for start in range(0, 1 if alone else len(labels), step):
         rows = slice(start, start + step)
-        terms, lengths = left_out_terms(bag.select(rows, ALL), labels[rows], counts, unit)
+        terms, lengths = left_out_terms(bag.select(rows, ALL), labels[rows], counts, unit, phrases)
         if start == 0:
             log_prior = sample_log_prior(labels, n_classes)
             weights, offsets, _ = fit_weights(terms, labels[rows], log_prior, 1, 0.1, lengths)
@@ -210,7 +216,15 @@ def tune_bag(bag: Sparse, labels: Codes, n_classes: int, alone: bool) -> tuple[T
         leads[:, rows] = np.tensordot(weights.astype(np.float32), terms, 1) + shifts
     return TunedBag(unit, tuple(weights.tolist()), tuple(offsets.tolist())), leads
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #0added72
+# %% ../../nbs/4_classifier/15_bags.ipynb #3c099d1e
+def find_phrases(lexicon: Lexicon) -> Array:
+    """Whether each term has a space in it. An empty lexicon counts as one word."""
+    terms = lexicon.tokens()
+    spaces = np.flatnonzero(terms.text == ord(" "))
+    phrases = np.searchsorted(spaces, terms.ends) > np.searchsorted(spaces, terms.starts)
+    return np.asarray(phrases) if len(phrases) else np.zeros(1, bool)
+
+
 class _CheckedBagScorer(BagScorer):
     """For counts that the lexicon made."""
 
@@ -229,8 +243,9 @@ class TunedWordCounts(WordCounts):
         sum_rows(root_shares(matrix), labels, weights, self.counts)
 
     def estimate(self, alpha: Alpha = 1.0) -> TextScorer:
-        counts = self.counts[:, : max(len(self.lexicon), 1)]
-        return TextScorer(self, _CheckedBagScorer(*self.text.bag.parameters(counts, alpha)))
+        phrases = find_phrases(self.lexicon)
+        parameters = self.text.bag.parameters(self.counts[:, : len(phrases)], phrases, alpha)
+        return TextScorer(self, _CheckedBagScorer(*parameters))
 
 
 @dataclass(frozen=True, repr=False)

@@ -44,7 +44,7 @@ def number_grid(block: Block, name: Hashable, given: Binned | None) -> tuple[Tun
     slots = np.append(FIRST + bins, MISSING).astype(np.uint32)[positions]
     return Tuned(name, grid, tuple(sizes.tolist()), tuple(centres.tolist())), slots
 
-# %% ../../nbs/4_classifier/17_sampling.ipynb #6b989aba
+# %% ../../nbs/4_classifier/17_sampling.ipynb #36034113
 MAX_LEVELS = 2**14
 
 
@@ -52,7 +52,7 @@ def level_grid(block: Block, name: Hashable) -> tuple[Tuned, Codes]:
     """One categorical column's grid, with no weights yet, and each row's slot."""
     seen = Categorical().summarise(block, np.zeros(block.shape[0], int)).state()
     (levels,), (counts,) = seen["levels"], seen["counts"]
-    common = sorted(np.flatnonzero(counts > 1), key=lambda k: (-counts[k], repr(levels[k])))
+    common = sorted(np.flatnonzero(counts), key=lambda k: (-counts[k], repr(levels[k])))
     grid = Categorical([levels[k] for k in common[:MAX_LEVELS]])
     sizes = tuple(counts[common[:MAX_LEVELS]].tolist())
     return Tuned(name, grid, sizes, ()), LevelReader([grid]).read(block)[0]

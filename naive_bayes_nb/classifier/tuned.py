@@ -221,7 +221,18 @@ def _frame(column: Tuned, table: Floats) -> pd.DataFrame:
     names = _slot_names(column)
     return pd.DataFrame(table[:, order].T, index=[names[k] for k in order])
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #ef2f8aed
+# %% ../../nbs/4_classifier/16_tuned.ipynb #d66f1f5a
+@kernel
+def _score_by_fours(slots: Codes, table: Floats, scores: Floats) -> None:
+    for part in range(0, len(slots) - 3, 4):
+        s0, s1, s2, s3 = slots[part], slots[part + 1], slots[part + 2], slots[part + 3]
+        for c in range(len(table)):
+            terms, sums = table[c], scores[c]
+            for row in range(len(sums)):
+                sums[row] += terms[s0[row]] + terms[s1[row]] + terms[s2[row]] + terms[s3[row]]
+    score_slots(slots[len(slots) // 4 * 4 :], table, scores)
+
+# %% ../../nbs/4_classifier/16_tuned.ipynb #4ff07c57
 class TunedScorer(Scorer):
     """A (classes, slots) table of weighted evidence, which is 0 in the first class."""
 
@@ -229,7 +240,7 @@ class TunedScorer(Scorer):
         self.layout, self.table, self.counts, self.n_classes = layout, table, counts, len(table)
 
     def add_scores(self, block: Block, scores: Floats) -> None:
-        score_slots(self.layout.read(block), self.table[1:], scores[1:])
+        _score_by_fours(self.layout.read(block), self.table[1:], scores[1:])
 
     def parts(self, n_columns: int) -> Sequence[Sequence[int]]:
         return self.layout.parts

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_COLUMNS', 'MAX_PAIRED_COLUMNS', 'MAX_PAIRS', 'PAIRS_PER_COLUMN', 'MAX_WEIGHED_ROWS', 'MAX_LEADS', 'N_FOLDS',
            'ENOUGH_HELD_OUT', 'Report', 'Sample', 'sample_log_prior', 'Clue', 'write_clues', 'affordable_rows',
-           'search', 'held_out_leads', 'tune']
+           'pair_counts', 'search', 'held_out_leads', 'trust_in_models', 'tune']
 
 # %% ../../nbs/4_classifier/14_tuning.ipynb #9059d93a
 import math
@@ -110,11 +110,17 @@ def _best_columns(groups: Codes, labels: Codes, log_prior: Floats) -> list[int]:
     beliefs = np.exp(log_prior, dtype=np.float32)[:, None].repeat(len(labels), axis=1)
     return list(most_promising(groups, alone, labels, beliefs)[:MAX_COLUMNS, 0].tolist())
 
-# %% ../../nbs/4_classifier/14_tuning.ipynb #800b58b8
-def search(sample: Sample, pairs: bool) -> tuple[list[Clue], Floats]:
-    """Clues, and (2, ready terms + clues) weights: without pairs, then with them."""
+# %% ../../nbs/4_classifier/14_tuning.ipynb #73307ef7
+def pair_counts(n_columns: int) -> list[int]:
+    """How many pairs each model has: none, a few, and many."""
+    many = min(MAX_PAIRS, PAIRS_PER_COLUMN * n_columns, math.comb(n_columns, 2))
+    return sorted({0, many // 8, many})
+
+
+def search(sample: Sample, sizes: Sequence[int]) -> tuple[list[Clue], Floats]:
+    """Clues, and (models, ready terms + clues) weights, for models with these numbers of pairs."""
     n_columns, n_ready = min(len(sample.axes), MAX_COLUMNS), len(sample.ready)
-    n_pairs = pairs * min(MAX_PAIRS, PAIRS_PER_COLUMN * n_columns, math.comb(n_columns, 2))
+    n_pairs = sizes[-1]
     first = sample.take(slice(affordable_rows(2 * n_columns + n_pairs + n_ready, sample.n_classes)))
     log_prior, groups = sample_log_prior(sample.labels, sample.n_classes), _coarse_groups(first)
     columns = _best_columns(groups, first.labels, log_prior)
@@ -125,8 +131,8 @@ def search(sample: Sample, pairs: bool) -> tuple[list[Clue], Floats]:
     leads = np.empty((n_naive + n_pairs, *first.ready.shape[1:]), np.float32)
     leads[:n_ready] = first.ready
     write_clues(clues, sample, None, leads[n_ready:n_naive])
-    weights = np.zeros((2, len(leads)))
-    weights[:, :n_naive] = fit_weights(leads[:n_naive], first.labels, log_prior).terms
+    weights = np.zeros((len(sizes), len(leads)))
+    weights[0, :n_naive] = fit_weights(leads[:n_naive], first.labels, log_prior).terms
     if n_pairs:
         scores = _weighted(weights[0, :n_naive], leads[:n_naive]) + log_prior[:, None]
         _, beliefs = loss_and_beliefs(scores.astype(np.float32), first.labels)
@@ -134,20 +140,22 @@ def search(sample: Sample, pairs: bool) -> tuple[list[Clue], Floats]:
         best = most_promising(groups, candidates, first.labels, beliefs)[:n_pairs]
         clues += [Clue(tuple(sorted(pair))) for pair in best.tolist()]
         write_clues(clues[-n_pairs:], sample, None, leads[n_naive:])
-        weights[1] = fit_weights(leads, first.labels, log_prior).terms
+    for model, size in enumerate(sizes[1:], start=1):
+        terms = slice(n_naive + size)
+        weights[model, terms] = fit_weights(leads[terms], first.labels, log_prior).terms
     return clues, weights
 
 
 def _weighted(weights: Floats, leads: Leads) -> Leads:
     return np.tensordot(weights.astype(np.float32), leads, 1)
 
-# %% ../../nbs/4_classifier/14_tuning.ipynb #d61ef88e
+# %% ../../nbs/4_classifier/14_tuning.ipynb #cdec689d
 N_FOLDS, ENOUGH_HELD_OUT = 5, 3000
 Report = Callable[[str], object]
 
 
-def held_out_leads(sample: Sample, pairs: bool, report: Report) -> tuple[Leads, Codes]:
-    """Both models' (2, classes, rows) leads on rows that the search never saw, and their labels."""
+def held_out_leads(sample: Sample, sizes: Sequence[int], report: Report) -> tuple[Leads, Codes]:
+    """The (models, classes, rows) leads of rows that the search never saw, and their labels."""
     n_rows = len(sample.labels)
     folds = np.empty(n_rows, int)
     folds[np.argsort(sample.labels, kind="stable")] = np.arange(n_rows) % N_FOLDS
@@ -156,7 +164,7 @@ def held_out_leads(sample: Sample, pairs: bool, report: Report) -> tuple[Leads, 
     for fold in range(n_folds):
         report(f"testing on held-out rows, fold {fold + 1} of {n_folds}")
         counted = sample.take(np.flatnonzero(folds != fold))
-        clues, weights = search(counted, pairs)
+        clues, weights = search(counted, sizes)
         limit = affordable_rows(weights.shape[1], sample.n_classes)
         held = sample.take(np.flatnonzero(folds == fold)[:limit])
         of_clues = np.empty((len(clues), *held.ready.shape[1:]), np.float32)
@@ -166,19 +174,31 @@ def held_out_leads(sample: Sample, pairs: bool, report: Report) -> tuple[Leads, 
         labels.append(held.labels)
     return np.concatenate(leads, axis=2), np.concatenate(labels)
 
-# %% ../../nbs/4_classifier/14_tuning.ipynb #2c7e4510
+# %% ../../nbs/4_classifier/14_tuning.ipynb #c6f4c82d
+def trust_in_models(leads: Leads, labels: Codes, log_prior: Floats, n_columns: int) -> Floats:
+    """Weights for the first few models, given their held-out (models, classes, rows) leads."""
+    blends = [
+        fit_weights(leads[:n], labels, log_prior, penalty=3 * n, centre=1 / n)
+        for n in range(1, len(leads) + 1)
+    ]
+    least = min(blend.loss for blend in blends)
+    chosen = next(blend for blend in blends if blend.loss <= least + 2)
+    gain = max(-log_prior[labels].sum() - chosen.loss, 0)
+    luck = min(1.5 * math.log(1 + n_columns), len(labels) / 25)
+    return np.asarray(chosen.terms * gain**2 / (gain**2 + luck**2))
+
+# %% ../../nbs/4_classifier/14_tuning.ipynb #8b65816c
 def tune(sample: Sample, pairs: bool, report: Report) -> tuple[Floats, dict[Clue, float]]:
     """The weights of the ready terms, and each clue that has any weight."""
     n_ready = len(sample.ready)
     if not np.ptp(sample.labels) or (n_ready < 2 and not sample.axes):
         return np.ones(n_ready), {}
-    leads, labels = held_out_leads(sample, pairs, report)
+    sizes = pair_counts(min(len(sample.axes), MAX_COLUMNS)) if pairs else [0]
     log_prior = sample_log_prior(sample.labels, sample.n_classes)
-    naive = fit_weights(leads[:1], labels, log_prior, penalty=5, centre=1)
-    both = fit_weights(leads, labels, log_prior, penalty=10, centre=0.5)
-    pairs = pairs and both.loss < naive.loss - 2
+    leads, labels = held_out_leads(sample, sizes, report)
+    trust = trust_in_models(leads, labels, log_prior, len(sample.axes) + n_ready)
     report("choosing terms and weights")
-    clues, weights = search(sample, pairs)
-    mixed = both.terms @ weights if pairs else naive.terms[0] * weights[0]
+    clues, weights = search(sample, sizes[: len(trust)])
+    mixed = trust @ weights
     found = zip(clues, mixed[n_ready:].tolist(), strict=True)
     return mixed[:n_ready], {clue: weight for clue, weight in found if weight > 0}
