@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_TEXT_CELLS', 'MAX_ROWS', 'MAX_DOCUMENTS', 'MAX_CELLS', 'Bag', 'choose', 'Progress', 'AutoNB']
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #9d7d0517
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #da15f5c0
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -23,11 +23,12 @@ from .tuned import Tuned
 from .tuning import Clue, Report, Sample, tune
 from ..engine.additive import check_threads
 from ..engine.estimator import Classifier
-from ..engine.features import Features, Request, as_index, decide
+from ..engine.features import Features, Group, Request, as_index, decide
 from ..engine.inputs import Table, read_table
 from ..engine.labels import Batch, read_batch
 from ..engine.model import Model, class_numbers
 from ..engine.priors import Priors
+from ..engine.written import Written, convert
 from ..foundations.blocks import ALL, Block, Sparse
 from ..foundations.kernels import Array, Codes
 from ..foundations.likelihood import Likelihood
@@ -37,9 +38,13 @@ from ..likelihoods.lexicon import Lexicon
 from ..likelihoods.terms import Analyser, read_documents
 from ..likelihoods.text import Text, count_matrix
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #743df231
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #4b7d11fa
 def _read_column(block: Block, name: Any, kind: Likelihood) -> tuple[Tuned, Codes]:
-    kind = kind.grid if isinstance(kind, Tuned) else kind
+    if isinstance(kind, Tuned):
+        kind = Written(kind.grid, kind.spelling) if kind.spelling else kind.grid
+    if isinstance(kind, Written):
+        column, slots = _read_column(convert(block, kind.spelling), name, kind.likelihood)
+        return replace(column, spelling=kind.spelling), slots
     if isinstance(kind, Categorical):
         return level_grid(block, name)
     return number_grid(block, name, kind if isinstance(kind, Binned) else None)
@@ -73,17 +78,17 @@ def _read_text(block: Block, positions: Array, text: Text) -> Bag:
     keys = pd.util.hash_array(np.asarray(documents))
     return Bag(positions, text, counts, find_phrases(lexicon), keys)
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #670a2d39
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #8696e2d6
 MAX_TEXT_CELLS = 2**26
 
 
 def _read_sample(
-    table: Table, model: Model, share: float
+    table: Table, groups: Sequence[Group], model: Model, share: float
 ) -> tuple[dict[int, tuple[Tuned, Codes]], list[Bag]]:
     """The gridded columns by position, and the bags, of a sample that is this `share` of X."""
     columns, bags, n_columns = {}, [], len(table.names)
     inferred = {j for choice, positions in model.waiting if not choice for j in positions.tolist()}
-    for positions, kinds in decide(model.waiting, table, None)[0]:
+    for positions, kinds in groups:
         index, kind = as_index(positions, n_columns), kinds[0]
         if isinstance(kind, Text):
             with_pairs = replace(kind, ngram_range=(1, 2)) if positions[0] in inferred else kind
@@ -111,29 +116,26 @@ def _with_weights(columns: Sequence[Tuned], clues: Mapping[Clue, float]) -> dict
             used[j] = replace(used[j], **smoothing._asdict(), weight=weight)
     return used
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #54c8c6c3
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #a40cfd86
 MAX_ROWS, MAX_DOCUMENTS, MAX_CELLS = 200_000, 30_000, 2**25
 
 
-def _draw(batch: Batch, model: Model) -> Array:
-    table, n_rows = batch.table, len(batch.codes)
-    limit = min(MAX_ROWS, max(1000, MAX_CELLS // table.block.row_cost(ALL)))
-    rows = draw_rows(n_rows, batch.weights, limit)
-    if len(rows) > MAX_DOCUMENTS:
-        groups, _ = decide(model.waiting, table.take(rows[:: len(rows) // 1000]), None)
-        if any(isinstance(group.likelihoods[0], Text) for group in groups):
-            return draw_rows(n_rows, batch.weights, MAX_DOCUMENTS)
-    return rows
+def _draw(batch: Batch, groups: Sequence[Group]) -> tuple[Table, Array]:
+    """The sample, and its rows' numbers in the batch."""
+    table, has_text = batch.table, any(isinstance(kinds[0], Text) for _, kinds in groups)
+    limit = min(MAX_DOCUMENTS if has_text else MAX_ROWS, MAX_CELLS // table.block.row_cost(ALL))
+    rows = draw_rows(len(batch.codes), batch.weights, max(limit, 1000))
+    if batch.weights is None and len(rows) == len(batch.codes):
+        return table, rows
+    return replace(table.take(rows), kept=rows if table.kept is None else table.kept[rows]), rows
 
 
 def choose(model: Model, batch: Batch, pairs: bool, report: Report) -> tuple[list[Request], float]:
     """Tuned likelihoods for the columns that `model` waits for, and the weight of one row."""
-    rows, n_classes = _draw(batch, model), len(model.classes)
+    groups, _ = decide(model.waiting, batch.table, batch.weights)
+    (table, rows), n_classes = _draw(batch, groups), len(model.classes)
     drawn = rows[np.diff(rows, prepend=-1) > 0]
-    table, whole = batch.table, batch.weights is None and len(rows) == len(batch.codes)
-    if not whole:
-        table = replace(table.take(rows), kept=rows if table.kept is None else table.kept[rows])
-    columns, bags = _read_sample(table, model, share=len(drawn) / len(batch.codes))
+    columns, bags = _read_sample(table, groups, model, share=len(drawn) / len(batch.codes))
     slots = np.array([slots for _, slots in columns.values()], np.uint32).reshape(-1, len(rows))
     labels = class_numbers(model.classes, batch.labels)[batch.codes[rows]]
     order = tuning_order(slots, [bag.keys for bag in bags], labels)

@@ -59,13 +59,13 @@ def read_bag(block: Block) -> Sparse:
         matrix.sum_duplicates()
     return Sparse.of(matrix)
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #f8c78b9d
+# %% ../../nbs/4_classifier/15_bags.ipynb #e44bf493
 WORD_STRENGTHS, BAND_LIMITS = (0.05, 0.7, 10.0), (3.0, 30.0)
 N_BANDS, N_OPINIONS = 2 * (len(BAND_LIMITS) + 1), 2 * len(WORD_STRENGTHS)
 
 
 def inverse_shares(class_totals: Floats) -> Floats:
-    """1 / (C π) and then 1 / (C (1 - π)), along the last axis of (..., classes) totals."""
+    """1 / (m π) and then 1 / (m (1 - π)), along the last axis of (..., classes) totals."""
     shares = class_totals / np.maximum(class_totals.sum(axis=-1, keepdims=True), 1e-300)
     both = np.concatenate([shares, 1 - shares], axis=-1)
     return np.asarray(1 / (np.maximum(both, 1e-6) * shares.shape[-1]))

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..foundations.kernels import Codes, Floats, kernel
 from ..likelihoods.levels import count_slots
 
-# %% ../../nbs/4_classifier/10_leave_one_out.ipynb #912c4b64
+# %% ../../nbs/4_classifier/10_leave_one_out.ipynb #1aa83439
 def count_levels(slots: Codes, labels: Codes, n_classes: int, n_slots: int) -> Floats:
     """The (classes, slots) counts of one column's `slots`."""
     counts = np.zeros((n_classes, n_slots))
@@ -23,9 +23,9 @@ def count_levels(slots: Codes, labels: Codes, n_classes: int, n_slots: int) -> F
 
 
 def level_evidence(counts: Floats, class_sizes: Floats, strength: float, own: int) -> Floats:
-    """log(1 + k P(level | class)), from (classes, slots) counts less the row's `own`."""
-    k = class_sizes.sum() / (len(class_sizes) * strength)
-    per_row = k / np.maximum(class_sizes - own, 1)
+    """log(1 + kappa P(level | class)), from (classes, slots) counts less the row's `own`."""
+    kappa = class_sizes.sum() / (len(class_sizes) * strength)
+    per_row = kappa / np.maximum(class_sizes - own, 1)
     return np.asarray(np.log1p(np.maximum(counts - own, 0) * per_row[:, None]))
 
 

@@ -27,7 +27,7 @@ def draw_rows(n_rows: int, weights: Floats | None, limit: int) -> Array:
     rows = points if weights is None else np.searchsorted(weights.cumsum(), points, side="right")
     return np.minimum(rows.astype(np.intp), n_rows - 1)
 
-# %% ../../nbs/4_classifier/17_sampling.ipynb #12012e6c
+# %% ../../nbs/4_classifier/17_sampling.ipynb #13e0ce7a
 def number_grid(block: Block, name: Hashable, given: Binned | None) -> tuple[Tuned, Codes]:
     """One numeric column's grid, with no weights yet, and each row's slot."""
     check_numbers(block.floats())
@@ -38,13 +38,13 @@ def number_grid(block: Block, name: Hashable, given: Binned | None) -> tuple[Tun
     grid = given or Binned(fine_cuts(distinct[known], counts[known] * 1.0).tolist())
     bins, size = np.searchsorted(grid.cuts, distinct[known]), len(grid.cuts) + 1
     if given:
-        bins = BinReader([given]).read(Dense(distinct[known, None]))[0] - FIRST
+        bins = BinReader([given]).own_slots(Dense(distinct[known, None]))[0] - FIRST
     sizes = np.bincount(bins, counts[known], size)
     centres = np.bincount(bins, distinct[known] * counts[known], size) / np.maximum(sizes, 1)
     slots = np.append(FIRST + bins, MISSING).astype(np.uint32)[positions]
     return Tuned(name, grid, tuple(sizes.tolist()), tuple(centres.tolist())), slots
 
-# %% ../../nbs/4_classifier/17_sampling.ipynb #36034113
+# %% ../../nbs/4_classifier/17_sampling.ipynb #6d724124
 MAX_LEVELS = 2**14
 
 
@@ -55,7 +55,7 @@ def level_grid(block: Block, name: Hashable) -> tuple[Tuned, Codes]:
     common = sorted(np.flatnonzero(counts), key=lambda k: (-counts[k], repr(levels[k])))
     grid = Categorical([levels[k] for k in common[:MAX_LEVELS]])
     sizes = tuple(counts[common[:MAX_LEVELS]].tolist())
-    return Tuned(name, grid, sizes, ()), LevelReader([grid]).read(block)[0]
+    return Tuned(name, grid, sizes, ()), LevelReader([grid]).own_slots(block)[0]
 
 # %% ../../nbs/4_classifier/17_sampling.ipynb #58155422
 def twins_are_unlikely(slots: Codes) -> bool:

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Tuned', 'BinReader', 'LevelReader', 'Layout', 'TunedCounts', 'TunedScorer']
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #508ca3ff
-from collections.abc import Hashable, Sequence
+# %% ../../nbs/4_classifier/16_tuned.ipynb #542e664f
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any, Self
@@ -18,7 +18,8 @@ from .axes import FIRST, MISSING, RARE, SIDE, Axis, Smoothing
 from .bags import row_weight
 from .tuning import Clue
 from ..engine.features import as_index
-from ..foundations.blocks import ALL, Block, CellError, Coded, is_missing
+from ..engine.written import convert
+from ..foundations.blocks import ALL, Block, CellError, Index, is_missing
 from ..foundations.kernels import Array, Codes, Floats, kernel
 from naive_bayes_nb.foundations.likelihood import (
     Alpha,
@@ -30,9 +31,15 @@ from naive_bayes_nb.foundations.likelihood import (
 )
 from ..likelihoods.binned import Binned, Bins
 from ..likelihoods.categorical import Categorical
-from ..likelihoods.levels import Vocabulary, count_slots, score_slots
+from naive_bayes_nb.likelihoods.levels import (
+    SKIPPED,
+    Vocabulary,
+    count_slots,
+    recognise,
+    score_slots,
+)
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #a63fe97d
+# %% ../../nbs/4_classifier/16_tuned.ipynb #65e10a67
 @dataclass(frozen=True)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -46,6 +53,7 @@ class Tuned(Likelihood):
     weight: float = 0.0  # Of the smoothed counts
     bell_weight: float = 0.0  # Of the Gaussian
     pairs: tuple[tuple[Hashable, float], ...] = ()  # Another column's name, and the pair's weight
+    spelling: str = field(default="", repr=False)  # As for `Written`, if the column needs one
 
     def __post_init__(self) -> None:
         n_bins = len(self.grid.cuts) + 1 if isinstance(self.grid, Binned) else 0
@@ -70,7 +78,7 @@ class Tuned(Likelihood):
     def start(cls, columns: Sequence[Self], n_classes: int) -> "TunedCounts":
         return TunedCounts(Layout(columns), n_classes)
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #bc58744a
+# %% ../../nbs/4_classifier/16_tuned.ipynb #9a5c1b56
 class BinReader:
     """Reads numeric columns as (columns, rows) slots."""
 
@@ -78,27 +86,29 @@ class BinReader:
         self.bins = Bins([Binned(g.cuts, g.closed, range(len(g.cuts) + 1)) for g in grids])
         self.bins.first_slots[:] = FIRST  # The slot that `Bins` skips is our MISSING.
 
-    def read(self, block: Block) -> Codes:
+    def own_slots(self, block: Block) -> Codes:
         return self.bins.read(block)
 
 
-class LevelReader:
-    """Reads categorical columns as (columns, rows) slots."""
+class LevelReader(Vocabulary):
+    """Reads categorical columns as (columns, rows) slots. Missing cells get one past the last."""
 
     def __init__(self, grids: Sequence[Categorical]) -> None:
-        self.vocabulary = Vocabulary([grid.levels for grid in grids])
+        super().__init__([grid.levels for grid in grids])
         places = (range(FIRST, FIRST + len(grid.levels)) for grid in grids)
-        self.own_slot = np.array([MISSING, *chain.from_iterable(places)], np.uint32)
+        self.own_slot = np.array([RARE, *chain.from_iterable(places), MISSING], np.uint32)
 
-    def read(self, block: Block) -> Codes:
-        cells = self.vocabulary.read(block)
-        if not isinstance(cells, Coded):
-            return self.own_slot.take(cells)
-        slots = self.own_slot.take(self.vocabulary.look_up(cells.levels))
-        if len(unknown := np.flatnonzero(slots == MISSING)):
-            levels = list(chain.from_iterable(cells.levels))
-            slots[[k for k in unknown.tolist() if not is_missing(levels[k])]] = RARE
-        return slots.take(cells.codes)
+    def look_up(self, levels: Sequence[Iterable[Hashable]]) -> Codes:
+        slots, values = super().look_up(levels), list(chain.from_iterable(levels))
+        slots[[k for k in np.flatnonzero(slots == SKIPPED) if is_missing(values[k])]] = len(self)
+        return slots
+
+    def read_grid(self, cells: Array) -> Codes | None:
+        slots = super().read_grid(cells)
+        return None if slots is None else np.where(slots == SKIPPED, len(self), slots)
+
+    def own_slots(self, block: Block) -> Codes:
+        return self.own_slot.take(recognise(self, block))
 
 # %% ../../nbs/4_classifier/16_tuned.ipynb #0469e8ca
 @kernel
@@ -117,7 +127,7 @@ def _place(slots: Codes, starts: Codes, group_of: Array, pairs: Array) -> None:
         for row in range(len(own)):
             own[row] = start + first[row] * SIDE + second[row]
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #9518549e
+# %% ../../nbs/4_classifier/16_tuned.ipynb #d5508325
 def _weighted_pairs(columns: Sequence[Tuned]) -> dict[tuple[int, int], float]:
     position_of = {column.name: j for j, column in enumerate(columns)}
     if lost := [name for column in columns for name, _ in column.pairs if name not in position_of]:
@@ -140,11 +150,13 @@ class Layout:
         sizes = [axis.n_slots for axis in self.axes] + [SIDE**2] * len(self.pairs)
         self.starts = np.cumsum([0, *sizes]).astype(np.uint32)
         self.group_of = np.concatenate([axis.group_of for axis in self.axes]).astype(np.uint8)
-        self.readers: list[tuple[Any, BinReader | LevelReader]] = []
-        for kind, reader in [(Binned, BinReader), (Categorical, LevelReader)]:
-            if own := {j: c.grid for j, c in enumerate(columns) if isinstance(c.grid, kind)}:
-                index = as_index(np.array(list(own)), len(columns))
-                self.readers.append((index, reader(list(own.values()))))
+        alike: dict[tuple[bool, str], dict[int, Any]] = {}
+        for j, column in enumerate(columns):
+            alike.setdefault((bool(column.centres), column.spelling), {})[j] = column.grid
+        self.readers: list[tuple[Index, str, BinReader | LevelReader]] = []
+        for (numeric, spelling), grids in alike.items():
+            reader = (BinReader if numeric else LevelReader)(list(grids.values()))
+            self.readers.append((as_index(np.array(list(grids)), len(columns)), spelling, reader))
 
     def stretch(self, part: int) -> slice:
         """The part's slots."""
@@ -153,12 +165,17 @@ class Layout:
     def read(self, block: Block) -> Codes:
         """The (parts, rows) slots of a block of the columns."""
         slots = np.empty((len(self.parts), block.shape[0]), np.uint32)
-        for index, reader in self.readers:
+        columns = np.arange(len(self.columns))
+        for index, spelling, reader in self.readers:
+            cells = block.select(ALL, index)
             try:
-                slots[: len(self.columns)][index] = reader.read(block.select(ALL, index))
+                cells = convert(cells, spelling) if spelling else cells
+                slots[: len(columns)][index] = reader.own_slots(cells)
             except CellError as error:
-                column = np.arange(len(self.columns))[index][error.column]
+                column = columns[index][error.column]
                 raise CellError(error.row, column, error.problem, error.remedy) from None
+            if cells.unrecognised:
+                block.unrecognised = tuple(columns[index][list(cells.unrecognised)].tolist())
         _place(slots, self.starts, self.group_of, self.pairs)
         return slots
 
@@ -171,7 +188,7 @@ class Layout:
         smoothed = {Clue((part,), Smoothing(column.bandwidth, column.strength)): column.weight}
         return smoothed | {Clue((part,)): column.bell_weight} if column.centres else smoothed
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #a127a59b
+# %% ../../nbs/4_classifier/16_tuned.ipynb #2bdcce28
 class TunedCounts(Summary):
     """The weight in each slot of each column and pair, in each class."""
 
@@ -181,7 +198,9 @@ class TunedCounts(Summary):
         self.layout, self.counts = layout, np.zeros((n_classes, layout.starts[-1]))
 
     def read(self, block: Block) -> Codes:
-        return self.layout.read(block)
+        slots = self.layout.read(block)
+        block.unrecognised = ()  # Levels that the sample lacked are no cause for a warning here.
+        return slots
 
     def learn(self, data: Codes, labels: Codes, weights: Floats) -> None:
         count_slots(data, labels, weights, self.counts)
