@@ -132,6 +132,7 @@ def test_identifiers_are_dropped_in_every_kind_of_frame(form):
     identifiers = {
         "customer": CODES,
         "n": list(range(60)),
+        "filtered": [n for n in range(90) if n % 4 != 1][:60],
         "line": list(map(str, range(1, 61))),
         "OrderID": shuffled,
         "user_id": list(map(str, shuffled)),

@@ -217,7 +217,7 @@ def _from_sparse(matrix: Any) -> Table:
         Sparse.of(matrix.T).floats()  # SciPy's conversion trusts the indices, so check them.
     return Table(Sparse.of(matrix.tocsr()), range(matrix.shape[1]))
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #eb91403b
+# %% ../../nbs/3_engine/02_inputs.ipynb #59cd3b6d
 def _is_series(X: Any) -> bool:
     return hasattr(X, "to_arrow") and len(getattr(X, "shape", ())) == 1
 
@@ -233,6 +233,11 @@ def _open(X: Any, schema: Schema | None) -> Table:
         return _from_mapping(X, schema)
     if isinstance(X, pd.DataFrame):
         return _from_pandas(X, schema)
+    if hasattr(X, "__dask_graph__"):
+        raise ValueError(
+            "X is a Dask collection, but AutoNB.fit, explain and forget need rows in memory: "
+            "pass X.compute(), or a sample that fits. NaiveBayes can be fitted on all of it"
+        )
     if isinstance(X, (str, bytes)):
         raise ValueError("X is a single string; for one document, put it in a list: [text]")
     if isinstance(X, (pd.Series, pa.Array, pa.ChunkedArray)) or _is_series(X):

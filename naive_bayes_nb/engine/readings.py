@@ -39,7 +39,7 @@ class Reading(NamedTuple):
     reason: str
     spelling: str = POINT
 
-# %% ../../nbs/3_engine/04b_readings.ipynb #7be4b257
+# %% ../../nbs/3_engine/04b_readings.ipynb #074354ec
 FEW = 20
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|key|no|nr|number)\W*$|^id[\W_]|^(index|idx|row|rownames?|unnamed: \d+)$)"
@@ -62,8 +62,10 @@ def numbers_rows(numbers: Array, name: Hashable) -> bool:
         return False
     if is_id_name(name):
         return not (numbers % 1 > 0).any() and _all_differ(pa.array(numbers, from_pandas=True))
-    counts = numbers.dtype.kind in "iu" and numbers[0] in (0, 1) and numbers[1] == numbers[0] + 1
-    return bool(counts and (np.diff(numbers) == 1).all())
+    if numbers.dtype.kind not in "iu" or not 0 <= numbers[0] < numbers[1] < FEW:
+        return False
+    steps = np.diff(numbers.astype(np.int64))  # Some rows may have been taken out.
+    return bool((steps > 0).all() and 2 * (steps == 1).sum() >= len(steps))
 
 # %% ../../nbs/3_engine/04b_readings.ipynb #a745f0a9
 def _best_spellings(cells: pa.Array, spellings: Sequence[str]) -> dict[str, Floats]:
