@@ -125,7 +125,7 @@ def _infer_strings(table: Table, positions: Array) -> tuple[list[Request], list[
             requests.append(({LEVELS: Categorical(), PROSE: Text(), EMPTY: None}[kind], column))
     return requests, numeric
 
-# %% ../../nbs/3_engine/05_features.ipynb #fc7898a6
+# %% ../../nbs/3_engine/05_features.ipynb #e8ab8868
 def _numbers_rows(block: Block, name: Hashable) -> bool:
     if not isinstance(block, Columns):
         return numbers_rows(block.numbers()[:, 0], name)
@@ -142,7 +142,7 @@ def _without_identifiers(table: Table, positions: Array) -> Array:
         return positions
     head = table.apply(by_column, slice(FEW), as_index(positions, len(table.names)))
     kept = np.ones(len(positions), bool)
-    counting = (head[:, 1:] > head[:, :-1]).all(axis=1).tolist()
+    counting = np.asarray((head[:, 1:] > head[:, :-1]).all(axis=1))
     for i, j in enumerate(positions.tolist()):
         name, column = table.names[j], slice(j, j + 1)
         suspect = counting[i] or is_id_name(name)
