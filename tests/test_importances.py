@@ -100,3 +100,19 @@ def test_telling_levels_by_counting():
     np.testing.assert_allclose(np.exp(marks.evidence), [7, 7 / 2, np.inf, 7 / 2, np.inf])
     np.testing.assert_allclose(marks.frequency, [1, 1, 1, 1, 3 / 4])
     assert GaussianNB().fit(X[["size"]], list("xxxyyyzzzz")).telling().empty
+
+
+def test_a_text_column_is_worth_what_a_document_tells():
+    # A document is three draws, and "x" has the chance 3/4 in one class and 1/4 in the other.
+    documents, y = (
+        ["x x x", "x x y", "x x y", "x x y", "y y y", "y y x", "y y x", "y y x"],
+        [0] * 4 + [1] * 4,
+    )
+    chances = stats.binom.pmf(np.arange(4), 3, [[0.75], [0.25]])
+    expected = entr(chances.mean(axis=0)).sum() - entr(chances).sum(axis=1).mean()
+    model = NaiveBayes(alpha=0).fit(documents, y)
+    np.testing.assert_allclose(model.feature_importances_, [expected], atol=0.01)
+    backwards = NaiveBayes(alpha=0).fit(documents[::-1], y[::-1])
+    np.testing.assert_allclose(backwards.feature_importances_, model.feature_importances_)
+    assert model.telling().value.tolist() == ["x", "y"]
+    np.testing.assert_allclose(model.telling().frequency, 2.25)

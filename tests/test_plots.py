@@ -13,6 +13,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from naive_bayes_nb import (
+    AutoNB,
     GaussianNB,
     MultinomialNB,
     NaiveBayes,
@@ -172,3 +173,41 @@ def test_a_model_shows_its_classes_priors_and_columns():
     with sklearn.config_context(display="text"):
         assert list(model._repr_mimebundle_()) == ["text/plain"]
         assert not hasattr(model, "_repr_html_")
+
+
+def test_a_document_is_tinted_word_by_word_and_stays_text():
+    model = NaiveBayes().fit(["prize prize 奖", "meeting prize today"], ["spam", "work"])
+    document = f"PRIZE {NASTY}\nprize 😀 meeting"
+    page = Page(model.explain([document]).html(0, of="spam"))
+    prize, meeting = round(np.log(3 / 2), 2), round(np.log(1 / 2), 2)
+    assert page.tinted[:3] == [("PRIZE", prize), ("prize", prize), ("meeting", meeting)]
+    assert document in page.text and "img" not in page.tags
+    assert "this is the prior" in model.explain([None, "unheard"])._repr_html_()
+
+
+def test_dates_and_decimal_commas_are_drawn_as_they_were_read():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    days = pd.Timestamp("2020-03-01") + pd.to_timedelta(rng.integers(60, size=200) + 40 * y, "D")
+    prices = [f"{price:.2f}".replace(".", ",") for price in rng.normal(50 + y)]
+    X = pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "price": prices})
+    model = NaiveBayes().fit(X, y)
+    boundary = plot_boundary(model, X, y)
+    assert 45 < boundary.get_ylim()[0] < boundary.get_ylim()[1] < 56
+    for ax in [boundary, plot_distribution(model, "day")]:
+        assert all(label.get_text().startswith("2020-") for label in ax.get_xticklabels())
+    assert any(text.get_text().startswith("2020-") for text in plot_nomogram(model).texts)
+
+
+def test_a_tuned_model_with_a_pair_is_explained_and_drawn():
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(2, size=(2, 2000))
+    X, y = pd.DataFrame({"a": a, "b": np.array(["u", "v"])[b]}), a ^ b ^ (rng.random(2000) < 0.1)
+    model = AutoNB().fit(X, y)
+    why = model.explain(X)
+    assert set(why.top(0).column[0]) == {"a", "b"}
+    odds = np.diff(why.base) + why.log_odds(of=1).sum(axis=1)
+    np.testing.assert_allclose(expit(odds), model.predict_proba(X)[:, 1])
+    # A label that is flipped one time in ten keeps log 2 - H(0.1) = 0.368 nats, half for each.
+    np.testing.assert_allclose(model.feature_importances_, 0.184, atol=0.03)
+    for ax in every_plot(model, X, y):
+        ax.figure.canvas.draw()

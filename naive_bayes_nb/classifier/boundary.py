@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Axis', 'plot_boundary']
 
-# %% ../../nbs/4_classifier/09_boundary.ipynb #0b971f62
+# %% ../../nbs/4_classifier/09_boundary.ipynb #68e10a65
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -16,21 +16,29 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba_array
 from scipy.ndimage import distance_transform_edt
 
-from .distributions import find_part
-from .look import axes, class_legend, colour, finish, marker, plain
+from .distributions import find_part, holds_dates
+from naive_bayes_nb.classifier.look import (
+    axes,
+    class_legend,
+    colour,
+    finish,
+    marker,
+    plain,
+    show_dates,
+)
 from ..engine.columns import Columns, as_column, to_levels
 from ..engine.estimator import Classifier
 from ..engine.evidence import Layout, term_label
 from ..engine.explanation import class_number
 from ..engine.inputs import Schema, Table, read_table
 from ..engine.model import Model
+from ..engine.written import Written, convert
 from ..foundations.blocks import ALL, by_column
 from ..foundations.kernels import Array, Floats, row_shards
-from ..likelihoods.bernoulli import Bernoulli
 from ..likelihoods.binned import Binned
 from ..likelihoods.levels import Vocabulary
 
-# %% ../../nbs/4_classifier/09_boundary.ipynb #0a59b591
+# %% ../../nbs/4_classifier/09_boundary.ipynb #04dc666d
 class Axis(NamedTuple):
     """One side of the grid, and where the rows fall along it."""
 
@@ -49,22 +57,31 @@ def _numeric_axis(points: Floats) -> Axis:
     return Axis(edges, values if (known % 1).any() else values.round(), points)
 
 
+def _banded_axis(levels: list[Any], codes: Array, seed: int) -> Axis:
+    """An axis for the levels that occur, from each row's position among `levels`, or -1."""
+    used = np.unique(codes[codes >= 0])
+    levels, each = [levels[code] for code in used], 300 // len(used)
+    jitter = np.random.default_rng(seed).uniform(-0.3, 0.3, len(codes))
+    points = np.where(codes >= 0, used.searchsorted(codes) + jitter, np.nan)
+    edges = np.linspace(-0.5, len(levels) - 0.5, each * len(levels) + 1)
+    return Axis(edges, np.repeat(as_column(levels), each), points, levels)
+
+# %% ../../nbs/4_classifier/09_boundary.ipynb #e148fbe0
 def _axis(model: Model, table: Table, position: int) -> Axis:
     source, part = find_part(model, model.names[position])
     outcomes, column = source.scorer.outcomes(part), slice(position, position + 1)
     kind = next(t.likelihoods[0] for t in model.terms if position in t.positions)
-    cut = isinstance(kind, Binned) or (isinstance(kind, Bernoulli) and kind.threshold is not None)
-    if cut or source.block or outcomes.widths is not None:
-        return _numeric_axis(table.apply(by_column, ALL, column)[0])
-    if outcomes.draws is not None or len(levels := list(outcomes.values)) > 40:
-        raise ValueError(f"column {model.names[position]!r} has too many levels or words to draw")
-    vocabulary = Vocabulary([levels])
-    slots = vocabulary.encode(table.apply(vocabulary.read, ALL, column))[0]
-    jitter = np.random.default_rng(position).uniform(-0.3, 0.3, len(slots))
-    each = 300 // len(levels)
-    edges = np.linspace(-0.5, len(levels) - 0.5, each * len(levels) + 1)
-    points = np.where(slots > 0, slots - 1.0 + jitter, np.nan)
-    return Axis(edges, np.repeat(as_column(levels), each), points, levels)
+    if isinstance(kind, Written):
+        cells = table.apply(convert, ALL, column, kind.spelling)
+        return _numeric_axis(by_column(cells)[0])
+    if not (isinstance(kind, Binned) or source.block or outcomes.widths is not None):
+        vocabulary = Vocabulary([levels := list(outcomes.values)])
+        codes = vocabulary.encode(table.apply(vocabulary.read, ALL, column))[0].astype(int) - 1
+        if outcomes.draws is not None or len(np.unique(codes)) > 40:
+            raise ValueError(f"column {model.names[position]!r} has too many levels or words")
+        if (codes >= 0).any():
+            return _banded_axis(levels, codes, seed=position)
+    return _numeric_axis(table.apply(by_column, ALL, column)[0])
 
 # %% ../../nbs/4_classifier/09_boundary.ipynb #4dcdf387
 def _winners(model: Model, positions: list[int], across: Axis, up: Axis) -> Array:
@@ -106,7 +123,7 @@ def _regions(ax: Axes, winners: Array, x: Floats, y: Floats, classes: Sequence[A
                 x[column], y[row], plain(label, 12), ha="center", va="center", size=8, bbox=backing
             )
 
-# %% ../../nbs/4_classifier/09_boundary.ipynb #0e15fb4c
+# %% ../../nbs/4_classifier/09_boundary.ipynb #930b4b26
 def _dots(ax: Axes, x: Floats, y: Floats, truth: Array, n_classes: int) -> list[Artist]:
     """Draw a sample of the rows. Return one handle for each class."""
     sample = np.random.default_rng(0).permutation(len(truth))[:2000]
@@ -152,6 +169,8 @@ def plot_boundary(
         side.set_label_text(plain(term_label([position], False, fitted.names), 44))
         if axis.levels:
             side.set_ticks(range(len(axis.levels)), [plain(level, 20) for level in axis.levels])
+        elif holds_dates(fitted, position):
+            show_dates(side)
     if any(len(plain(level, 20)) * len(across.levels) > 36 for level in across.levels):
         ax.tick_params(axis="x", rotation=90)
     return finish(ax)

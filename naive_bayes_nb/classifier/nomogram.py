@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['REACH', 'Ruler', 'ruler', 'plot_nomogram']
 
-# %% ../../nbs/4_classifier/08_nomogram.ipynb #7c295c97
+# %% ../../nbs/4_classifier/08_nomogram.ipynb #02a5a90e
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,8 +15,8 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 from scipy.special import logit
 
-from .distributions import central_range, named_outcomes
-from .look import axes, finish, fonts, name_rows, plain, versus
+from .distributions import central_range, holds_dates, named_outcomes
+from .look import axes, date_label, finish, fonts, name_rows, plain, versus
 from ..engine.display import AGAINST, FOR
 from ..engine.estimator import Classifier
 from ..engine.evidence import TIMES, Source, sources, term_label
@@ -59,22 +59,26 @@ def _score_numbers(source: Source, part: int, numbers: list[float]) -> Floats:
     scorer.add_parts(Dense(cells), scores)
     return np.asarray(scores[part])
 
-# %% ../../nbs/4_classifier/08_nomogram.ipynb #fc1713da
+# %% ../../nbs/4_classifier/08_nomogram.ipynb #e99a4556
 def ruler(model: Model, source: Source, part: int, sides: list[int]) -> Ruler:
     """The marks for one part, in log-odds of one numbered class against another."""
     outcomes = named_outcomes(model, source, part)
     outcomes = outcomes._replace(chances=outcomes.chances[sides])
     evidence = difference(*outcomes.scores[sides])
+    columns = source.parts[part]
+    marks: list[Any]
     if outcomes.widths is not None:
         marks = _round_numbers(outcomes, evidence)
         evidence = difference(*_score_numbers(source, part, marks)[sides])
+        if holds_dates(model, columns[0]):
+            span = np.ptp(central_range(outcomes, 0.025))
+            marks = [mark if np.isnan(mark) else date_label(mark, span) for mark in marks]
     else:
         lean = 1 if outcomes.draws is None else np.abs(evidence).clip(0.1, 10) ** 2
         kept = np.argsort(-outcomes.chances.sum(axis=0) * lean, kind="stable")[:30]
         marks, evidence = [outcomes.values[i] for i in kept.tolist()], evidence[kept]
     ends = [int(evidence.argmax()), int(evidence.argmin())] if marks else []
     order = list(dict.fromkeys([*ends, *range(len(marks))]))
-    columns = source.parts[part]
     groups = [columns] if source.block else [(j,) for j in columns]
     lines = [plain(term_label(group, True, model.names), 26) for group in groups]
     name = f"\n{TIMES} ".join(lines) + ("" if outcomes.draws is None else "\n(each occurrence)")

@@ -38,7 +38,7 @@ def tag(name: str, *children: Any, **attributes: str) -> Html:
     inside = "".join(c if isinstance(c, Html) else escape(str(c)) for c in children)
     return Html(f"<{name}{settings}>{inside}</{name}>")
 
-# %% ../../nbs/3_engine/14_display.ipynb #ffcb5835
+# %% ../../nbs/3_engine/14_display.ipynb #af722720
 def shorten(value: Any, width: int = 60) -> str:
     """A value as one line of at most `width` characters."""
     if isinstance(value, tuple):
@@ -64,7 +64,7 @@ def _card(*children: Any) -> Html:
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[Any]], n_rows: int = 0) -> Html:
     """A table, which says how many of `n_rows` it leaves out."""
-    left = "text-align:left"
+    left = "text-align:left;padding-right:1em"
     lines = [tag("tr", *(tag("td", cell, style=left) for cell in row)) for row in rows]
     if n_rows > len(lines):
         more = f"and {n_rows - len(lines):,} more"
@@ -130,7 +130,12 @@ def tinted_document(text: str, spans: Array, evidence: Floats) -> Html:
     more = f" … and {len(text) - len(shown):,} more characters" if len(text) > len(shown) else ""
     return tag("p", *stretches, more, style="white-space:pre-wrap;overflow-wrap:anywhere")
 
-# %% ../../nbs/3_engine/14_display.ipynb #55e94d36
+# %% ../../nbs/3_engine/14_display.ipynb #a1433cfe
+def _document(why: Explanation, row: int, term: int) -> str:
+    (cell,) = why.cells(row, why.positions(term))
+    return "" if is_missing(cell) else str(cell)
+
+
 def row_html(why: Explanation, row: int, of: Any, against: Any) -> Html:
     """One row's verdict, its tinted documents and its strongest evidence."""
     ours, theirs = why.sides(row, of, against)
@@ -144,17 +149,19 @@ def row_html(why: Explanation, row: int, of: Any, against: Any) -> Html:
         for c, tint in [(ours, FOR), (theirs, AGAINST)]
     )
     documents = [
-        tinted_document(str(why.cells(row, why.positions(term))[0]), items.spans, evidence)
+        tinted_document(_document(why, row, term), items.spans, evidence)
         for term, (items, evidence) in why.opened(row, ours, theirs).items()
-        if items.spans is not None and len(items.spans)
+        if items.spans is not None
     ]
     scale = _scale(top["evidence"].to_numpy())
     lines = [
         (shorten(column), shorten(value), _tinted(f"{evidence:+.2f}", evidence, scale))
         for column, value, evidence, _ in top.itertuples(index=False)
     ]
+    header, first_shown = ["column", "value", "log-odds"], int(len(why.columns) == 1)
+    table = _table(header[first_shown:], [line[first_shown:] for line in lines])
     verdict = tag("p", f"Row {row}: ", first, " against ", second)
-    return _card(verdict, *documents, _table(["column", "value", "log-odds"], lines))
+    return _card(verdict, *documents, table if lines else "No evidence: this is the prior.")
 
 
 def explanation_html(why: Explanation) -> Html:
