@@ -7,8 +7,8 @@ Each job is timed once, after a warm-up on two files. "read only" decodes the fi
 rows; "fit" includes the survey that infers the likelihoods, which "fit, features given" skips.
 scikit-learn has no Dask input, so its GaussianNB learns file by file in one worker, from the floats
 alone. Peak memory is the largest worker's resident size, sampled every 20 ms. "summary bytes" is
-one partition's pickled model, and "sent bytes" is all that passed between workers, over the number
-of partitions. Every fit is checked against DuckDB's counts, means and variances.
+the pickled model, as a partition sends it, and "sent bytes" is all that the workers sent, over the
+number of partitions. Every fit is checked against DuckDB's counts, means and variances.
 """
 
 import argparse
@@ -28,7 +28,7 @@ from timing import report
 
 from naive_bayes_nb import NaiveBayes
 
-N_FILES, FILE_ROWS, MEMORY_LIMIT = 200, 250_000, 700_000_000
+N_FILES, FILE_ROWS, MEMORY_LIMIT = 320, 250_000, 800_000_000
 FLOATS, CLASSES = [f"x{j}" for j in range(10)], range(5)
 
 
@@ -53,8 +53,8 @@ def write_files(folder):
     return [str(file) for file in files]
 
 
-def fit(files, features=None):
-    table = dd.read_parquet(files)
+def fit(files, features=None, columns=None):
+    table = dd.read_parquet(files, columns=columns)
     return NaiveBayes(features).fit(table.drop(columns="y"), table.y)
 
 
@@ -72,6 +72,7 @@ def check(model, expected):
         moments = model.theta_[:, -1], model.var_[:, -1]
     else:
         moments = model.tables()["x9"]
+    if "town" in model.feature_names_in_:
         towns = model.tables(counts=True)["town"]
         np.testing.assert_array_equal(towns.loc["town 70"], expected["town"])
     np.testing.assert_allclose(moments, [expected["mean"], expected["variance"]], atol=1e-8)
@@ -108,6 +109,7 @@ def on_cluster(n_workers, files, expected):
             "fit, features given": lambda files: fit(files, first.features_),
         }
         if n_workers == 1:
+            jobs["fit, floats only"] = lambda files: fit(files, columns=[*FLOATS, "y"])
             jobs["scikit-learn, floats only"] = lambda files: client.submit(
                 file_by_file, files
             ).result()
@@ -124,14 +126,14 @@ def on_cluster(n_workers, files, expected):
                 "limit MB a worker": MEMORY_LIMIT / 1e6,
                 "peak MB a worker": peak / 1e6,
                 "million rows/s": N_FILES * FILE_ROWS / seconds / 1e6,
-                "summary bytes": len(pickle.dumps(first.model_)) if "fit" in name else np.nan,
+                "summary bytes": len(pickle.dumps(result.model_)) if "fit" in name else np.nan,
                 "sent bytes": sent / N_FILES,
             }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where to keep the data, which is over 4 GB")
+    parser.add_argument("folder", type=Path, help="where to keep the data, which is about 7 GB")
     parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
     arguments = parser.parse_args()
     files = write_files(arguments.folder)

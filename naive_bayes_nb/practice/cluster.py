@@ -35,15 +35,16 @@ from naive_bayes_nb.practice.partitions import (
 )
 from .survey import settle
 
-# %% ../../nbs/5_in_practice/12_cluster.ipynb #d5f58b27
+# %% ../../nbs/5_in_practice/12_cluster.ipynb #54352c97
 def _with_likelihoods(model: Model, X: Collection, weight: Any) -> Model:
     """A copy of the model in which every column of `X` that has values has a likelihood."""
-    requests = settle(model.waiting, X, weight, model.batch_schema())
+    columns = read_table(no_rows(X), model.batch_schema())
+    requests = settle(model.waiting, X, weight, columns)
     width, ready = len(model.names), copy(model)
     empty = Table(Dense(np.empty((0, width))), model.names)
     groups, waiting = decide([request for request in requests if request[0]], empty, None)
     new = [Term.of(group, width, new_summary(group, len(model.classes))) for group in groups]
-    ready.terms = model.terms + new
+    ready.terms, ready.reasons = model.terms + new, model.reasons | columns.reasons
     ready.waiting = waiting + [request for request in requests if not request[0]]
     return ready
 
@@ -55,9 +56,11 @@ def _blank(model: Model) -> Model:
     blank.waiting = model.waiting
     return blank
 
-# %% ../../nbs/5_in_practice/12_cluster.ipynb #4e81ae5a
+# %% ../../nbs/5_in_practice/12_cluster.ipynb #6f867d9f
 def _summarise(blank: AdditiveClassifier, number: int, rows: Any, y: Any, weight: Any) -> Model:
-    return deepcopy(blank).partial_fit(rows, y, sample_weight=weight).model_
+    model = deepcopy(blank.model_)
+    blank._learn(model, blank._later_batch(rows, y, weight), [])
+    return model
 
 
 def learn_partitions(
