@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MAX_TEXT_CELLS', 'MAX_ROWS', 'MAX_DOCUMENTS', 'MAX_CELLS', 'Bag', 'choose', 'Progress', 'AutoNB']
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #da15f5c0
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #390948db
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -30,7 +30,7 @@ from ..engine.model import Model, class_numbers
 from ..engine.priors import Priors
 from ..engine.written import Written, convert
 from ..foundations.blocks import ALL, Block, Sparse
-from ..foundations.kernels import Array, Codes
+from ..foundations.kernels import Array, Codes, Floats
 from ..foundations.likelihood import Likelihood
 from ..likelihoods.binned import Binned
 from ..likelihoods.categorical import Categorical
@@ -103,8 +103,10 @@ def _read_sample(
                 columns[j] = table.apply(_read_column, ALL, slice(j, j + 1), table.names[j], kind)
     return {j: columns[j] for j in sorted(columns) if np.ptp(columns[j][1])}, bags
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #354be235
-def _with_weights(columns: Sequence[Tuned], clues: Mapping[Clue, float]) -> dict[int, Tuned]:
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #0f68200e
+def _with_weights(
+    columns: Sequence[Tuned], clues: Mapping[Clue, float], offsets: Floats
+) -> dict[int, Tuned]:
     """The columns that some clue uses, by their numbers."""
     used = {j: columns[j] for clue in clues for j in clue.columns}
     for ((j, *other), smoothing), weight in clues.items():
@@ -114,9 +116,10 @@ def _with_weights(columns: Sequence[Tuned], clues: Mapping[Clue, float]) -> dict
             used[j] = replace(used[j], bell_weight=weight)
         else:
             used[j] = replace(used[j], **smoothing._asdict(), weight=weight)
-    return used
+    share = tuple((offsets / max(len(used), 1)).tolist())
+    return {j: replace(column, offsets=share) for j, column in used.items()}
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #a40cfd86
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #83b061a1
 MAX_ROWS, MAX_DOCUMENTS, MAX_CELLS = 200_000, 30_000, 2**25
 
 
@@ -149,9 +152,10 @@ def choose(model: Model, batch: Batch, pairs: bool, report: Report) -> tuple[lis
         tuned_bags.append(tuned)
     grids, positions = [column for column, _ in columns.values()], np.array(list(columns))
     sample = Sample([grid.axis for grid in grids], slots.take(order, axis=1), ready, labels[order])
-    trust, clues = tune(sample, pairs, report)
+    trust, clues, offsets = tune(sample, pairs, report)
 
-    requests: list[Request] = [(c, positions[[j]]) for j, c in _with_weights(grids, clues).items()]
+    used = _with_weights(grids, clues, offsets)
+    requests: list[Request] = [(column, positions[[j]]) for j, column in used.items()]
     for bag, tuned, weight in zip(bags, tuned_bags, trust.tolist(), strict=True):
         requests.append((bag.likelihood(tuned.times(weight)), bag.positions))
     weight = len(drawn) if batch.weights is None else batch.weights[drawn].sum()

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['WORD_STRENGTHS', 'BAND_LIMITS', 'N_BANDS', 'N_OPINIONS', 'root_shares', 'read_bag', 'inverse_shares', 'word_evidence',
-           'left_out_terms', 'BagScorer', 'BagTotals', 'row_weight', 'TunedBag', 'tune_bag', 'find_phrases',
-           'TunedWordCounts', 'TunedText']
+           'left_out_terms', 'BagScorer', 'BagTotals', 'row_weight', 'class_offsets', 'TunedBag', 'tune_bag',
+           'find_phrases', 'TunedWordCounts', 'TunedText']
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #79ba40fe
+# %% ../../nbs/4_classifier/15_bags.ipynb #6e83481c
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self, cast
@@ -21,7 +21,7 @@ from .tuning import affordable_rows, sample_log_prior
 from .weights import fit_weights
 from ..foundations.blocks import ALL, Block, Dense, Sparse
 from ..foundations.kernels import Array, Codes, Floats, kernel
-from ..foundations.likelihood import Alpha, Items, Likelihood
+from ..foundations.likelihood import Alpha, Items, Likelihood, Outcomes
 from ..likelihoods.lexicon import Lexicon
 from ..likelihoods.linear import sum_rows, tabulate
 from naive_bayes_nb.likelihoods.multinomial import (
@@ -104,7 +104,7 @@ def left_out_terms(
     lengths = np.bincount(rows, shares, n_rows).astype(np.float32)
     return np.ascontiguousarray(terms.transpose(1, 2, 0), np.float32), lengths
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #52864f67
+# %% ../../nbs/4_classifier/15_bags.ipynb #72905a7d
 class BagScorer(CountScorer):
     """A (words, classes) table to multiply root shares by, and the counts behind it."""
 
@@ -127,13 +127,18 @@ class BagScorer(CountScorer):
         shares = self.shares(row).numbers()[0][items.names]
         return items._replace(scores=items.scores * shares / items.counts)
 
+    def outcomes(self, part: int) -> Outcomes:
+        """As in a document of typical length, where one word has the root share `unit`."""
+        outcomes, draws = super().outcomes(part), float(self.counts.sum() / self.unit)
+        return outcomes._replace(scores=outcomes.scores * self.unit, draws=draws)
+
     def _bags(self) -> Floats:
-        return np.exp(log_shares(self.counts, self.unit * WORD_STRENGTHS[0])).T
+        return np.exp(log_shares(self.counts, 0.05 * float(self.counts.mean()) or 1.0)).T
 
     def tables(self) -> list[pd.DataFrame]:
         return [pd.DataFrame(self._bags().T)]
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #ec1899ef
+# %% ../../nbs/4_classifier/15_bags.ipynb #995d6332
 class BagTotals(ColumnTotals):
     """The total root share of each word in each class."""
 
@@ -155,7 +160,14 @@ def row_weight(alpha: Alpha) -> float:
         raise ValueError("a tuned likelihood needs one alpha, above 0")
     return float(alpha)
 
-# %% ../../nbs/4_classifier/15_bags.ipynb #d90bab0f
+
+def class_offsets(offsets: Sequence[float], n_classes: int) -> Floats:
+    """Tuned offsets, which fit only the classes that they were tuned for."""
+    if len(offsets) != n_classes:
+        raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
+    return np.array(offsets, np.float64)
+
+# %% ../../nbs/4_classifier/15_bags.ipynb #ea0a4e6f
 @dataclass(frozen=True)
 class TunedBag(Likelihood):
     """A block of counts, scored by a weighted mixture of multinomial and complement models."""
@@ -179,17 +191,16 @@ class TunedBag(Likelihood):
         self, counts: Floats, phrases: Array, alpha: Alpha
     ) -> tuple[Floats, Floats, float]:
         """What a `BagScorer` takes, from (classes, words) totals."""
-        if len(counts) != len(self.offsets):
-            raise ValueError(f"this bag was tuned for {len(self.offsets)} classes")
+        offsets = class_offsets(self.offsets, len(counts))
         unit, scales = self.unit * row_weight(alpha), inverse_shares(counts.sum(axis=1))
         weights = np.reshape(self.weights, (N_BANDS, N_OPINIONS))
 
         def formula(strip: slice) -> Floats:
             evidence, bands = word_evidence(counts[:, strip].T / unit, scales, phrases[strip])
-            mixed = np.einsum("woc,wo->wc", evidence, weights[bands]) + self.offsets
+            mixed = np.einsum("woc,wo->wc", evidence, weights[bands]) + offsets
             return np.asarray(mixed.T * counts[:, strip].any(axis=0))
 
-        return tabulate(formula, *counts.shape)[0], counts, unit
+        return tabulate(formula, *counts.shape)[0], counts, self.unit
 
     @classmethod
     def start(cls, columns: Sequence[Self], n_classes: int) -> BagTotals:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Tuned', 'BinReader', 'LevelReader', 'Layout', 'TunedCounts', 'TunedScorer']
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #542e664f
+# %% ../../nbs/4_classifier/16_tuned.ipynb #5f9b8c84
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from .axes import FIRST, MISSING, RARE, SIDE, Axis, Smoothing
-from .bags import row_weight
+from .bags import class_offsets, row_weight
 from .tuning import Clue
 from ..engine.features import as_index
 from ..engine.written import convert
@@ -39,7 +39,7 @@ from naive_bayes_nb.likelihoods.levels import (
     score_slots,
 )
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #65e10a67
+# %% ../../nbs/4_classifier/16_tuned.ipynb #5c7fac7c
 @dataclass(frozen=True)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -53,6 +53,7 @@ class Tuned(Likelihood):
     weight: float = 0.0  # Of the smoothed counts
     bell_weight: float = 0.0  # Of the Gaussian
     pairs: tuple[tuple[Hashable, float], ...] = ()  # Another column's name, and the pair's weight
+    offsets: tuple[float, ...] = field(default=(), repr=False)  # Its share of each class's offset
     spelling: str = field(default="", repr=False)  # As for `Written`, if the column needs one
 
     def __post_init__(self) -> None:
@@ -60,7 +61,7 @@ class Tuned(Likelihood):
         size = n_bins if isinstance(self.grid, Binned) else len(self.grid.levels)
         weights = [self.weight, self.bell_weight, *(weight for _, weight in self.pairs)]
         amounts = np.array([self.bandwidth, *weights, *self.sizes], np.float64)
-        finite = np.isfinite([self.strength, *amounts, *self.centres]).all()
+        finite = np.isfinite([self.strength, *amounts, *self.centres, *self.offsets]).all()
         fitting = (len(self.sizes), len(self.centres)) == (size, n_bins)
         if not (finite and fitting and amounts.min() >= 0 and self.strength > 0):
             raise ValueError(f"these are not the numbers of a tuned column {self.name!r}")
@@ -188,7 +189,7 @@ class Layout:
         smoothed = {Clue((part,), Smoothing(column.bandwidth, column.strength)): column.weight}
         return smoothed | {Clue((part,)): column.bell_weight} if column.centres else smoothed
 
-# %% ../../nbs/4_classifier/16_tuned.ipynb #2bdcce28
+# %% ../../nbs/4_classifier/16_tuned.ipynb #be888c89
 class TunedCounts(Summary):
     """The weight in each slot of each column and pair, in each class."""
 
@@ -212,6 +213,10 @@ class TunedCounts(Summary):
             own = layout.stretch(part)
             for clue, weight in layout.clues(part).items():
                 table[:, own] += weight * clue.evidence(layout.axes, counts[:, own], own=0)
+        for j, column in enumerate(layout.columns):
+            if column.offsets:
+                own, offsets = layout.stretch(j), class_offsets(column.offsets, len(counts))
+                table[:, own] += offsets[:, None] * counts[:, own].any(axis=0)
         return TunedScorer(layout, table - table[0], counts)
 
     def tables(self) -> list[pd.DataFrame]:

@@ -110,15 +110,15 @@ def _best_columns(groups: Codes, labels: Codes, log_prior: Floats) -> list[int]:
     beliefs = np.exp(log_prior, dtype=np.float32)[:, None].repeat(len(labels), axis=1)
     return list(most_promising(groups, alone, labels, beliefs)[:MAX_COLUMNS, 0].tolist())
 
-# %% ../../nbs/4_classifier/14_tuning.ipynb #73307ef7
+# %% ../../nbs/4_classifier/14_tuning.ipynb #03d6f207
 def pair_counts(n_columns: int) -> list[int]:
     """How many pairs each model has: none, a few, and many."""
     many = min(MAX_PAIRS, PAIRS_PER_COLUMN * n_columns, math.comb(n_columns, 2))
     return sorted({0, many // 8, many})
 
 
-def search(sample: Sample, sizes: Sequence[int]) -> tuple[list[Clue], Floats]:
-    """Clues, and (models, ready terms + clues) weights, for models with these numbers of pairs."""
+def search(sample: Sample, sizes: Sequence[int]) -> tuple[list[Clue], Floats, Floats]:
+    """Clues, (models, ready + clues) weights and (models, classes) offsets, for `sizes` pairs."""
     n_columns, n_ready = min(len(sample.axes), MAX_COLUMNS), len(sample.ready)
     n_pairs = sizes[-1]
     first = sample.take(slice(affordable_rows(2 * n_columns + n_pairs + n_ready, sample.n_classes)))
@@ -131,25 +131,32 @@ def search(sample: Sample, sizes: Sequence[int]) -> tuple[list[Clue], Floats]:
     leads = np.empty((n_naive + n_pairs, *first.ready.shape[1:]), np.float32)
     leads[:n_ready] = first.ready
     write_clues(clues, sample, None, leads[n_ready:n_naive])
-    weights = np.zeros((len(sizes), len(leads)))
-    weights[0, :n_naive] = fit_weights(leads[:n_naive], first.labels, log_prior).terms
+    weights, offsets = np.zeros((len(sizes), len(leads))), np.zeros((len(sizes), sample.n_classes))
+
+    def weigh(model: int) -> None:
+        terms, lengths = slice(n_naive + sizes[model]), np.ones(len(first.labels), np.float32)
+        fitted = fit_weights(leads[terms], first.labels, log_prior, lengths=lengths)
+        weights[model, terms], offsets[model] = fitted.terms, fitted.offsets
+
+    weigh(0)
     if n_pairs:
-        scores = _weighted(weights[0, :n_naive], leads[:n_naive]) + log_prior[:, None]
+        scores = (
+            _weighted(weights[0, :n_naive], leads[:n_naive]) + (log_prior + offsets[0])[:, None]
+        )
         _, beliefs = loss_and_beliefs(scores.astype(np.float32), first.labels)
         candidates = np.array(list(combinations(columns[:MAX_PAIRED_COLUMNS], 2)))
         best = most_promising(groups, candidates, first.labels, beliefs)[:n_pairs]
         clues += [Clue(tuple(sorted(pair))) for pair in best.tolist()]
         write_clues(clues[-n_pairs:], sample, None, leads[n_naive:])
-    for model, size in enumerate(sizes[1:], start=1):
-        terms = slice(n_naive + size)
-        weights[model, terms] = fit_weights(leads[terms], first.labels, log_prior).terms
-    return clues, weights
+    for model in range(1, len(sizes)):
+        weigh(model)
+    return clues, weights, offsets
 
 
 def _weighted(weights: Floats, leads: Leads) -> Leads:
     return np.tensordot(weights.astype(np.float32), leads, 1)
 
-# %% ../../nbs/4_classifier/14_tuning.ipynb #cdec689d
+# %% ../../nbs/4_classifier/14_tuning.ipynb #edb70a61
 N_FOLDS, ENOUGH_HELD_OUT = 5, 3000
 Report = Callable[[str], object]
 
@@ -164,17 +171,18 @@ def held_out_leads(sample: Sample, sizes: Sequence[int], report: Report) -> tupl
     for fold in range(n_folds):
         report(f"testing on held-out rows, fold {fold + 1} of {n_folds}")
         counted = sample.take(np.flatnonzero(folds != fold))
-        clues, weights = search(counted, sizes)
+        clues, weights, offsets = search(counted, sizes)
         limit = affordable_rows(weights.shape[1], sample.n_classes)
         held = sample.take(np.flatnonzero(folds == fold)[:limit])
         of_clues = np.empty((len(clues), *held.ready.shape[1:]), np.float32)
         write_clues(clues, counted, held, of_clues)
         of_ready, rest = np.split(weights, [len(held.ready)], axis=1)
-        leads.append(_weighted(of_ready, held.ready) + _weighted(rest, of_clues))
+        shifts = (offsets[..., None] - offsets[:, None, held.labels]).astype(np.float32)
+        leads.append(shifts + _weighted(of_ready, held.ready) + _weighted(rest, of_clues))
         labels.append(held.labels)
     return np.concatenate(leads, axis=2), np.concatenate(labels)
 
-# %% ../../nbs/4_classifier/14_tuning.ipynb #c6f4c82d
+# %% ../../nbs/4_classifier/14_tuning.ipynb #c8d47c7c
 def trust_in_models(leads: Leads, labels: Codes, log_prior: Floats, n_columns: int) -> Floats:
     """Weights for the first few models, given their held-out (models, classes, rows) leads."""
     blends = [
@@ -185,20 +193,20 @@ def trust_in_models(leads: Leads, labels: Codes, log_prior: Floats, n_columns: i
     chosen = next(blend for blend in blends if blend.loss <= least + 2)
     gain = max(-log_prior[labels].sum() - chosen.loss, 0)
     luck = min(1.5 * math.log(1 + n_columns), len(labels) / 25)
-    return np.asarray(chosen.terms * gain**2 / (gain**2 + luck**2))
+    return np.asarray(chosen.terms * (1 + gain**2) / (1 + gain**2 + luck**2))
 
-# %% ../../nbs/4_classifier/14_tuning.ipynb #8b65816c
-def tune(sample: Sample, pairs: bool, report: Report) -> tuple[Floats, dict[Clue, float]]:
-    """The weights of the ready terms, and each clue that has any weight."""
+# %% ../../nbs/4_classifier/14_tuning.ipynb #603e229d
+def tune(sample: Sample, pairs: bool, report: Report) -> tuple[Floats, dict[Clue, float], Floats]:
+    """The weights of the ready terms, each clue that has any weight, and the classes' offsets."""
     n_ready = len(sample.ready)
     if not np.ptp(sample.labels) or (n_ready < 2 and not sample.axes):
-        return np.ones(n_ready), {}
+        return np.ones(n_ready), {}, np.zeros(sample.n_classes)
     sizes = pair_counts(min(len(sample.axes), MAX_COLUMNS)) if pairs else [0]
     log_prior = sample_log_prior(sample.labels, sample.n_classes)
     leads, labels = held_out_leads(sample, sizes, report)
     trust = trust_in_models(leads, labels, log_prior, len(sample.axes) + n_ready)
     report("choosing terms and weights")
-    clues, weights = search(sample, sizes[: len(trust)])
+    clues, weights, offsets = search(sample, sizes[: len(trust)])
     mixed = trust @ weights
     found = zip(clues, mixed[n_ready:].tolist(), strict=True)
-    return mixed[:n_ready], {clue: weight for clue, weight in found if weight > 0}
+    return mixed[:n_ready], {clue: weight for clue, weight in found if weight > 0}, trust @ offsets
