@@ -110,7 +110,7 @@ def _workbook(path: Path, wanted: Sequence[str], layout: Layout) -> Source:
     notes = (f"only the sheet {name!r} was read",) * (sum(map(bool, tops.values())) > 1)
     return Source(header, position + 2, lambda _: iter([table]), notes + _above(position))
 
-# %% ../../nbs/5_in_practice/21_files.ipynb #8d22ecbb
+# %% ../../nbs/5_in_practice/21_files.ipynb #87623322
 def _parquet(path: Path, wanted: Sequence[str], layout: Layout) -> Source:
     def read(stored: IO[bytes]) -> Iterator[pa.Table]:
         file = pyarrow.parquet.ParquetFile(stored, buffer_size=2**16, pre_buffer=False)
@@ -141,6 +141,8 @@ def _json_lines(path: Path, wanted: Sequence[str], layout: Layout) -> Source:
         text = open_text(path, stored, layout.encoding)
         found = _query_lines(text, "select unnest(json_keys(line)) from lines")
         keys = list(dict.fromkeys(key for table in found for key in table[0].unique().to_pylist()))
+    if not keys:
+        raise ValueError("the file is empty")
     pointers = ["/" + key.replace("~", "~0").replace("/", "~1") for key in keys]
 
     def read(stored: IO[bytes]) -> Iterator[pa.Table]:

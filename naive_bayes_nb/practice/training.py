@@ -6,11 +6,12 @@
 __all__ = ['MOST_CLASSES', 'HELD_OUT', 'MOST_HELD_OUT', 'SAMPLE_BYTES', 'Examples', 'numbered', 'Scores', 'evaluate',
            'train_in_memory', 'Reservoir', 'train_in_batches']
 
-# %% ../../nbs/5_in_practice/23_training.ipynb #187a92fb
+# %% ../../nbs/5_in_practice/23_training.ipynb #55a55258
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
+from itertools import chain, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,10 +22,11 @@ from ..classifier.naive_bayes import NaiveBayes
 from ..engine.columns import to_levels
 from ..foundations.blocks import CellError
 from ..foundations.kernels import Array
+from ..likelihoods.text import Text
 from .files import Rows, TableFile
 from .writing import as_text
 
-# %% ../../nbs/5_in_practice/23_training.ipynb #228dae1d
+# %% ../../nbs/5_in_practice/23_training.ipynb #71a0d1e4
 MOST_CLASSES = 1000
 
 
@@ -34,11 +36,23 @@ class Examples:
     def __init__(self, file: TableFile, target: str, drop: Sequence[str] = ()) -> None:
         self.file, self.target, self.n_unlabelled = file, file.find(target), 0
         named = [bool(name.strip()) or not any(file.header) for name in file.header]
-        self.unnamed = [name for name, has in zip(file.names, named, strict=True) if not has]
+        pairs = zip(file.names, named, strict=True)
+        self.unnamed = [name for name, has_name in pairs if not has_name and name != self.target]
         unwanted = {self.target, *self.unnamed, *map(file.find, drop)}
         self.columns = [name for name in file.names if name not in unwanted]
         if not self.columns:
             raise ValueError(f"there is no column to learn from, beside {self.target!r}")
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out."""
+        unlabelled = f"rows left out for want of a label: {self.n_unlabelled:,}"
+        unnamed = f"columns left out for want of a name: {', '.join(self.unnamed)}"
+        return (
+            self.file.notes
+            + [unlabelled] * bool(self.n_unlabelled)
+            + [unnamed] * bool(self.unnamed)
+        )
 
     def _check(self, classes: set[str]) -> None:
         if self.target in classes and self.file.layout.header is None:
@@ -66,20 +80,22 @@ class Examples:
             found = f"only the label {min(classes)!r}" if classes else "no labelled rows"
             raise ValueError(f"column {self.target!r} has {found}; training needs two classes")
 
-# %% ../../nbs/5_in_practice/23_training.ipynb #ffab3f85
+# %% ../../nbs/5_in_practice/23_training.ipynb #3b35d2fc
 @contextmanager
-def numbered(rows: Rows) -> Iterator[None]:
+def numbered(rows: Rows, advice: str) -> Iterator[None]:
     """Make an error in a cell of these rows name its row in the file."""
     try:
         yield
     except CellError as error:
-        raise CellError(int(rows.numbers[error.row]), error.column, error.problem) from None
+        raise CellError(
+            int(rows.numbers[error.row]), error.column, error.problem + advice
+        ) from None
 
 
 def _apply(method: Callable[[pa.Table, Any], Any], rows: Rows) -> Any:
     """Call `method(X, y)` on labelled rows."""
     last = rows.cells.num_columns - 1
-    with numbered(rows):
+    with numbered(rows, "; --drop leaves a column out"):
         return method(rows.cells.remove_column(last), rows.cells[last])
 
 # %% ../../nbs/5_in_practice/23_training.ipynb #61ddbb0b
@@ -103,12 +119,12 @@ def evaluate(model: Any, held_out: Rows) -> Scores:
     shares = np.broadcast_to(model.class_count_ / model.class_count_.sum(), beliefs.shape)
     return Scores(len(truth), score(beliefs), score(shares))
 
-# %% ../../nbs/5_in_practice/23_training.ipynb #5616dedd
+# %% ../../nbs/5_in_practice/23_training.ipynb #5cb623f3
 HELD_OUT = 5  # One row in this many.
 MOST_HELD_OUT = 20_000
 
 
-def train_in_memory(rows: Rows, make: Callable[[], Any]) -> tuple[Any, Scores | None]:
+def train_in_memory(rows: Rows, make: Callable[..., Any]) -> tuple[Any, Scores | None]:
     """A model of all the rows, and the scores of one like it, if there are rows to spare."""
     codes, classes = to_levels(rows.cells.columns[-1])
     if len(classes) > max(20, len(codes) / 2):
@@ -120,8 +136,11 @@ def train_in_memory(rows: Rows, make: Callable[[], Any]) -> tuple[Any, Scores | 
     held[by_class[step - 1 :: step]] = True
     if not held.any():
         return model, None
-    trial = NaiveBayes(model.features_) if isinstance(model, NaiveBayes) else make()
-    return model, evaluate(_apply(trial.fit, rows.where(~held)), rows.where(held))
+    with warnings.catch_warnings(action="ignore"):  # The model that is kept has given them all.
+        plain = model if isinstance(model, NaiveBayes) else _apply(NaiveBayes().fit, rows)
+        readings = {name: f for name, f in plain.features_.items() if plain is model or f != Text()}
+        trial = _apply(make(readings).fit, rows.where(~held))
+        return model, evaluate(trial, rows.where(held))
 
 # %% ../../nbs/5_in_practice/23_training.ipynb #9f5c8ffe
 class Reservoir:
@@ -174,14 +193,15 @@ class _Pass:
     def learn(self, rows: Rows) -> None:
         self.attempt(partial(_apply, self.model.partial_fit), rows)
 
-# %% ../../nbs/5_in_practice/23_training.ipynb #fd5f775b
-def _choose(jury: Sequence[Rows]) -> dict[Hashable, Any]:
-    """The likelihoods that these rows suggest, for the columns in which they have a value."""
-    rows = Rows.join(jury)
-    once = np.zeros(len(rows.numbers), bool)
-    once[np.unique(rows.numbers, return_index=True)[1]] = True
-    features = _apply(NaiveBayes().fit, rows.where(once)).features_
-    return {name: f for name, f in features.items() if rows.cells[name].null_count < len(once)}
+# %% ../../nbs/5_in_practice/23_training.ipynb #4b1543f5
+def _choose(jury: Sequence[Rows]) -> tuple[dict[Hashable, Any], dict[int, str]]:
+    """The likelihoods that these rows suggest for the columns that have values, and the reasons."""
+    cells, numbers = Rows.join(jury)
+    numbers, in_order = np.unique(numbers, return_index=True)
+    model = _apply(NaiveBayes().fit, Rows(cells.take(in_order), numbers))
+    known = [column.null_count < len(cells) for column in cells.columns]
+    reasons = {j: reason for j, reason in model.model_.reasons.items() if known[j]}
+    return dict(compress(model.features_.items(), known)), reasons
 
 
 SAMPLE_BYTES = 2**24
@@ -201,11 +221,13 @@ def train_in_batches(examples: Iterable[Rows]) -> tuple[NaiveBayes, Scores | Non
         n_rows = sum(len(rows.numbers) for rows in first)
         reservoir = Reservoir(min(MOST_HELD_OUT, n_rows))
         current = _Pass(features, witnesses)
-        for rows in reservoir.sift(chain(first, batches)):
-            current.learn(rows)
-        (sample,) = reservoir.kept
-        scores = current.attempt(partial(evaluate, current.model), sample)
-        current.learn(sample)
-        features = _choose([*witnesses.values(), sample, first[0]])
+        with warnings.catch_warnings(action="ignore"):  # Only the jury's doubts count.
+            for rows in reservoir.sift(chain(first, batches)):
+                current.learn(rows)
+            (sample,) = reservoir.kept
+            scores = current.attempt(partial(evaluate, current.model), sample)
+            current.learn(sample)
+        features, reasons = _choose([*witnesses.values(), sample, *first])
         if current.whole and features.items() <= current.model.features_.items():
-            return current.model, scores
+            current.model.model_.reasons |= reasons
+            return current.model.set_params(features=None), scores

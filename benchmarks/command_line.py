@@ -1,0 +1,183 @@
+"""`naive-bayes train --plain` and `predict` on a 1 GB CSV file, beside pandas and scikit-learn.
+
+The file is simulated: five numeric and seven categorical columns, and two
+classes. Each job is a fresh process, timed once from start to exit, imports included, with the file
+in the page cache and compiled code cached. Memory is the process's peak resident size.
+
+The peer reads the file with pandas, fits GaussianNB to the numbers and CategoricalNB to the rest,
+scores 20,000 held-out rows, adds them with partial_fit, and saves the model. To predict, it writes
+the input's columns, the prediction and both probabilities with to_csv. It comes in two forms. The
+"usual" one, like the command, is told only the target: read_csv finds the types, and OrdinalEncoder
+numbers the levels. The "tuned" one is told which columns are categorical, and reads them straight
+into pandas categories. Prediction is timed against the tuned one only, and compared on every row.
+
+    python benchmarks/command_line.py FOLDER [--save]
+"""
+
+import argparse
+import os
+import pickle
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+NUMBERS = ["age", "income", "hours", "balance", "score"]
+LEVELS = {
+    "sector": ["private", "public", "self-employed", "unpaid"],
+    "education": ["primary", "secondary", "college", "bachelor", "master", "doctorate"],
+    "status": ["single", "married", "divorced", "widowed"],
+    "occupation": [f"occupation {letter}" for letter in "ABCDEFGHIJKLMNOP"],
+    "city": [f"City {number}" for number in range(200)],
+    "plan": ["monthly", "one year", "two years"],
+    "payment": ["card", "cheque", "transfer, automatic", "cash"],
+}
+
+
+def simulate(path: str, size: str) -> None:
+    random, n = np.random.default_rng(0), 200_000
+    with open(path, "w", newline="") as file:
+        while file.tell() < int(size):
+            y = random.random(n) < 0.3
+            frame = pd.DataFrame(
+                {
+                    "age": random.integers(18, 70, n) + 5 * y,
+                    "income": random.normal(40_000 + 9000 * y, 12_000).round(2),
+                    "hours": random.poisson(38 + 3 * y),
+                    "balance": random.normal(300 * y, 900).round(2),
+                    "score": random.normal(0.5 * y).round(4),
+                }
+            )
+            for name, levels in LEVELS.items():
+                codes = (random.random(n) ** (1 + 0.3 * y) * len(levels)).astype(int)
+                frame[name] = pd.Categorical.from_codes(codes, levels)
+            frame["label"] = np.where(y, "left", "stayed")
+            frame.to_csv(file, index=False, header=file.tell() == 0, lineterminator="\n")
+
+
+def peer_read(path: str, categories: dict | None = None):
+    frame = pd.read_csv(path, dtype=categories or dict.fromkeys([*LEVELS, "label"], "category"))
+    return frame, frame[NUMBERS].to_numpy(), np.column_stack([frame[c].cat.codes for c in LEVELS])
+
+
+def peer_beliefs(gaussian, categorical, numbers, codes):
+    from scipy.special import softmax
+
+    scores = gaussian.predict_joint_log_proba(numbers) + categorical.predict_joint_log_proba(codes)
+    return softmax(scores - categorical.class_log_prior_, axis=1)
+
+
+def peer_read_untold(path: str):
+    from sklearn.preprocessing import OrdinalEncoder
+
+    frame = pd.read_csv(path)
+    X = frame.drop(columns="label")
+    codes = OrdinalEncoder(dtype=np.int32).fit_transform(X.select_dtypes(exclude="number"))
+    return frame.astype({"label": "category"}), X.select_dtypes("number").to_numpy(), codes
+
+
+def peer_train(path: str, model: str, form: str) -> None:
+    from sklearn.metrics import accuracy_score, log_loss
+    from sklearn.naive_bayes import CategoricalNB, GaussianNB
+
+    frame, numbers, codes = peer_read(path) if form == "tuned" else peer_read_untold(path)
+    y = frame["label"].cat.codes.to_numpy()
+    held = np.random.default_rng(0).random(len(y)) < min(0.2, 20_000 / len(y))
+    gaussian = GaussianNB(var_smoothing=0).fit(numbers[~held], y[~held])
+    categorical = CategoricalNB().fit(codes[~held], y[~held])
+    beliefs = peer_beliefs(gaussian, categorical, numbers[held], codes[held])
+    print(accuracy_score(y[held], beliefs.argmax(axis=1)), log_loss(y[held], beliefs))
+    gaussian.partial_fit(numbers[held], y[held])
+    categorical.partial_fit(codes[held], y[held])
+    categories = {name: frame[name].dtype for name in [*LEVELS, "label"]}
+    Path(model).write_bytes(pickle.dumps((gaussian, categorical, categories)))
+
+
+def peer_predict(model: str, path: str, out: str) -> None:
+    gaussian, categorical, categories = pickle.loads(Path(model).read_bytes())
+    frame, numbers, codes = peer_read(path, categories)
+    beliefs = peer_beliefs(gaussian, categorical, numbers, codes)
+    frame["prediction"] = pd.Categorical.from_codes(beliefs.argmax(1), dtype=categories["label"])
+    frame[[f"probability_{name}" for name in categories["label"].categories]] = beliefs
+    frame.to_csv(out, index=False)
+
+
+def measure(*command: object) -> tuple[float, float]:
+    """A process's seconds, and its peak memory in MB."""
+    start = time.perf_counter()
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, usage.ru_maxrss * unit / 1e6
+
+
+def peer(job: str, *arguments: object) -> list[object]:
+    """The command that calls one of this file's functions in a fresh process."""
+    code = "import runpy, sys; runpy.run_path(sys.argv[1])[sys.argv[2]](*sys.argv[3:])"
+    return [sys.executable, "-c", code, __file__, job, *arguments]
+
+
+def compare(ours: Path, theirs: Path) -> None:
+    import pyarrow.csv
+
+    options = pyarrow.csv.ConvertOptions(include_columns=["probability_left"])
+    a, b = (pyarrow.csv.read_csv(path, convert_options=options)[0] for path in (ours, theirs))
+    np.testing.assert_allclose(a, b, atol=1e-9)
+
+
+def main() -> None:
+    from timing import report
+
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path, help="a place for about 4 GB of scratch files")
+    parser.add_argument("--save", action="store_true")
+    arguments = parser.parse_args()
+    folder, program = arguments.folder, Path(sys.executable).with_name("naive-bayes")
+    small, data = folder / "small.csv", folder / "large.csv"
+    model, pickled = folder / "model.nbz", folder / "model.pickle"
+    ours, theirs = folder / "ours.csv", folder / "theirs.csv"
+    for path, size in [(small, 1), (data, 10**9)]:
+        if not path.exists():
+            measure(*peer("simulate", path, size))  # Elsewhere: children inherit our peak memory.
+
+    def jobs(path: Path) -> dict[str, list[object]]:
+        return {
+            "train": [program, "train", path, "--target", "label", "--plain", "-o", model],
+            "predict": [program, "predict", model, path, "-o", ours],
+        }
+
+    for command in jobs(small).values():  # Compile the kernels.
+        measure(*command)
+    measured = {name: measure(*command) for name, command in jobs(data).items()}
+    peers = {
+        ("train", "usual"): peer("peer_train", data, pickled, "usual"),
+        ("train", "tuned"): peer("peer_train", data, pickled, "tuned"),
+        ("predict", "tuned"): peer("peer_predict", pickled, data, theirs),
+    }
+    rows = []
+    for (name, form), command in peers.items():
+        (seconds, memory), (peer_seconds, peer_memory) = measured[name], measure(*command)
+        rows.append(
+            {
+                "command": name,
+                "peer": f"pandas + scikit-learn, {form}",
+                "seconds": seconds,
+                "peer seconds": peer_seconds,
+                "times faster": peer_seconds / seconds,
+                "MB": memory,
+                "peer MB": peer_memory,
+                "share of memory": memory / peer_memory,
+            }
+        )
+    quickest = min(measure(program, "--help")[0] for _ in range(5))
+    rows.append({"command": "--help", "seconds": quickest})
+    compare(ours, theirs)
+    report("command_line", pd.DataFrame(rows), arguments.save)
+
+
+if __name__ == "__main__":
+    main()
