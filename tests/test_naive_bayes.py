@@ -9,6 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from samples import MIXED_FEATURES, mixed_table
 from scipy import sparse
+from scipy.special import softmax
 
 from naive_bayes_nb import Bernoulli, Binned, Categorical, Gaussian, Multinomial, NaiveBayes
 
@@ -140,3 +141,8 @@ def test_a_model_rebuilt_from_its_tables(alpha):
 def test_bad_tables(table, likelihood, message):
     with pytest.raises(ValueError, match=message):
         NaiveBayes.from_tables({"a": 0.5, "b": 0.5}, {"x": table}, {"x": likelihood})
+
+
+def test_a_respelled_level_is_explained_as_it_is_predicted():
+    why = NaiveBayes().fit({"city": ["Paris", "Oslo"]}, [0, 1]).explain({"city": "PARIS "})
+    assert_allclose(softmax(why.base + why.values.sum(axis=1), axis=1), [[2 / 3, 1 / 3]])

@@ -49,7 +49,7 @@ def log_of(probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(probabilities))
 
-# %% ../../nbs/2_likelihoods/02_categorical.ipynb #324cfdb7
+# %% ../../nbs/2_likelihoods/02_categorical.ipynb #4e2bbb71
 class LevelScorer(Scorer):
     """A (classes, slots) table of log P(level | class), with 0 in the skipped slot."""
 
@@ -66,7 +66,7 @@ class LevelScorer(Scorer):
         return each_alone(n_columns)
 
     def add_parts(self, block: Block, scores: Floats) -> None:
-        slots = self.vocabulary.encode(self.vocabulary.read(block))
+        slots = recognise(self.vocabulary, block)
         for column, of_column in enumerate(scores):
             score_slots(slots[column : column + 1], self.table, of_column)
 
