@@ -6,7 +6,7 @@
 __all__ = ['MOST_CLASSES', 'HELD_OUT', 'MOST_HELD_OUT', 'SAMPLE_BYTES', 'Examples', 'numbered', 'Scores', 'evaluate',
            'train_in_memory', 'Reservoir', 'train_in_batches']
 
-# %% ../../nbs/5_in_practice/23_training.ipynb #55a55258
+# %% ../../nbs/5_in_practice/23_training.ipynb #afcb7d06
 import warnings
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ from ..engine.columns import to_levels
 from ..foundations.blocks import CellError
 from ..foundations.kernels import Array
 from ..likelihoods.text import Text
-from .files import Rows, TableFile
+from .files import Rows, TableFile, ahead
 from .writing import as_text
 
 # %% ../../nbs/5_in_practice/23_training.ipynb #71a0d1e4
@@ -193,7 +193,7 @@ class _Pass:
     def learn(self, rows: Rows) -> None:
         self.attempt(partial(_apply, self.model.partial_fit), rows)
 
-# %% ../../nbs/5_in_practice/23_training.ipynb #4b1543f5
+# %% ../../nbs/5_in_practice/23_training.ipynb #19ad53a5
 def _choose(jury: Sequence[Rows]) -> tuple[dict[Hashable, Any], dict[int, str]]:
     """The likelihoods that these rows suggest for the columns that have values, and the reasons."""
     cells, numbers = Rows.join(jury)
@@ -222,7 +222,7 @@ def train_in_batches(examples: Iterable[Rows]) -> tuple[NaiveBayes, Scores | Non
         reservoir = Reservoir(min(MOST_HELD_OUT, n_rows))
         current = _Pass(features, witnesses)
         with warnings.catch_warnings(action="ignore"):  # Only the jury's doubts count.
-            for rows in reservoir.sift(chain(first, batches)):
+            for rows in ahead(reservoir.sift(chain(first, batches))):
                 current.learn(rows)
             (sample,) = reservoir.kept
             scores = current.attempt(partial(evaluate, current.model), sample)
