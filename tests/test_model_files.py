@@ -102,7 +102,7 @@ def test_undecided_columns_and_declared_classes_survive(path):
     ids=lambda values: type(values[0]).__name__,
 )
 def test_types_of_labels_levels_and_names_survive(values, path):
-    table = {("a", 1): values, 7: [1, "1"]}
+    table = {("a", 1): values, 7: [1, "2"]}
     model = NaiveBayes(Categorical()).fit(table, values)
     model.save(path)
     loaded = load(path)

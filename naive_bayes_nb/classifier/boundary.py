@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Axis', 'plot_boundary']
 
-# %% ../../nbs/4_classifier/09_boundary.ipynb #68e10a65
+# %% ../../nbs/4_classifier/09_boundary.ipynb #0319dbaf
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
@@ -32,11 +32,11 @@ from ..engine.evidence import Layout, term_label
 from ..engine.explanation import class_number
 from ..engine.inputs import Schema, Table, read_table
 from ..engine.model import Model
-from ..engine.written import Written, convert
+from ..engine.written import convert
 from ..foundations.blocks import ALL, by_column
 from ..foundations.kernels import Array, Floats, row_shards
 from ..likelihoods.binned import Binned
-from ..likelihoods.levels import Vocabulary
+from ..likelihoods.levels import Vocabulary, recognise
 
 # %% ../../nbs/4_classifier/09_boundary.ipynb #04dc666d
 class Axis(NamedTuple):
@@ -66,17 +66,19 @@ def _banded_axis(levels: list[Any], codes: Array, seed: int) -> Axis:
     edges = np.linspace(-0.5, len(levels) - 0.5, each * len(levels) + 1)
     return Axis(edges, np.repeat(as_column(levels), each), points, levels)
 
-# %% ../../nbs/4_classifier/09_boundary.ipynb #e148fbe0
+# %% ../../nbs/4_classifier/09_boundary.ipynb #73f94c3f
 def _axis(model: Model, table: Table, position: int) -> Axis:
     source, part = find_part(model, model.names[position])
     outcomes, column = source.scorer.outcomes(part), slice(position, position + 1)
-    kind = next(t.likelihoods[0] for t in model.terms if position in t.positions)
-    if isinstance(kind, Written):
-        cells = table.apply(convert, ALL, column, kind.spelling)
+    term = next(term for term in model.terms if position in term.positions)
+    kind = term.likelihoods[term.positions.tolist().index(position)]
+    if spelling := getattr(kind, "spelling", ""):
+        cells = table.apply(convert, ALL, column, spelling)
         return _numeric_axis(by_column(cells)[0])
     if not (isinstance(kind, Binned) or source.block or outcomes.widths is not None):
         vocabulary = Vocabulary([levels := list(outcomes.values)])
-        codes = vocabulary.encode(table.apply(vocabulary.read, ALL, column))[0].astype(int) - 1
+        slots = table.apply(lambda block: recognise(vocabulary, block), ALL, column)
+        codes = slots[0].astype(int) - 1
         if outcomes.draws is not None or len(np.unique(codes)) > 40:
             raise ValueError(f"column {model.names[position]!r} has too many levels or words")
         if (codes >= 0).any():
