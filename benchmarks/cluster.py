@@ -1,14 +1,15 @@
 """Training on simulated Parquet data that is several times the workers' memory limit.
 
 The table has ten columns of floats, two of 0s and 1s, two of strings, and five classes. It is
-written to the given folder if it is not there, and the operating system may hold it in its cache.
+written to the given folder if it is not there, and read once so that the system may cache it.
 Each worker is a process on this machine with one thread, and is stopped if it passes its limit.
 Each job is timed once, after a warm-up on two files. "read only" decodes the files and counts the
 rows; "fit" includes the survey that infers the likelihoods, which "fit, features given" skips.
 scikit-learn has no Dask input, so its GaussianNB learns file by file in one worker, from the floats
 alone. Peak memory is the largest worker's resident size, sampled every 20 ms. "summary bytes" is
-the pickled model, as a partition sends it, and "sent bytes" is all that the workers sent, over the
-number of partitions. Every fit is checked against DuckDB's counts, means and variances.
+the pickled model, as a partition sends it, and "sent bytes" is all network traffic during the job,
+the scheduler's included, over the number of partitions. Every fit is checked against DuckDB's
+counts, means and variances.
 """
 
 import argparse
@@ -28,7 +29,7 @@ from timing import report
 
 from naive_bayes_nb import NaiveBayes
 
-N_FILES, FILE_ROWS, MEMORY_LIMIT = 320, 250_000, 800_000_000
+N_FILES, FILE_ROWS, MEMORY_LIMIT = 240, 250_000, 800_000_000
 FLOATS, CLASSES = [f"x{j}" for j in range(10)], range(5)
 
 
@@ -50,6 +51,7 @@ def write_files(folder):
     for number, file in enumerate(files):
         if not file.exists():
             simulate(number).to_parquet(file, use_dictionary=["town", "device", "y"])
+        file.read_bytes()
     return [str(file) for file in files]
 
 
@@ -79,20 +81,16 @@ def check(model, expected):
 
 
 def measure(client, job, files):
-    """The job's result, its seconds, the peak memory, and the bytes that workers sent."""
-
-    def sent():
-        totals = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
-        return sum(totals.values())
-
+    """The job's result, its seconds, the peak memory, and the bytes that the machine sent."""
     job(files[:2])
     workers = [psutil.Process(nanny.pid) for nanny in client.cluster.workers.values()]
-    before, peak, start = sent(), 0, time.perf_counter()
+    before, peak, start = psutil.net_io_counters().bytes_sent, 0, time.perf_counter()
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(job, files)
         while wait([running], timeout=0.02).not_done:  # This fails if a worker has been stopped.
             peak = max(peak, *(worker.memory_info().rss for worker in workers))
-    return running.result(), time.perf_counter() - start, peak, sent() - before
+    seconds, sent = time.perf_counter() - start, psutil.net_io_counters().bytes_sent - before
+    return running.result(), seconds, peak, sent
 
 
 def on_cluster(n_workers, files, expected):
@@ -133,7 +131,7 @@ def on_cluster(n_workers, files, expected):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where to keep the data, which is about 7 GB")
+    parser.add_argument("folder", type=Path, help="where to keep the data, which is about 5 GB")
     parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
     arguments = parser.parse_args()
     files = write_files(arguments.folder)
