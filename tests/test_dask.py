@@ -253,13 +253,25 @@ def test_lazy_answers_keep_the_index(kind):
     assert model.score(lazy, cut(pd.Series(y), 50)) == model.score(X, y)
 
 
-def test_predictions_go_back_to_parquet(tmp_path):
+@pytest.mark.parametrize("labels", [str, object])
+def test_predictions_go_back_to_parquet(labels, tmp_path):
     X, y = mixed_table()
+    y = y.astype(labels)
     dd.from_pandas(X.assign(y=y, id=range(200)), npartitions=6).to_parquet(tmp_path / "in")
     lazy, model = dd.read_parquet(tmp_path / "in"), NaiveBayes().fit(X[["height"]], y)
     lazy[["id"]].assign(guess=model.predict(lazy[["height"]])).to_parquet(tmp_path / "out")
     guesses = pd.read_parquet(tmp_path / "out").sort_values("id").guess
     assert guesses.tolist() == model.predict(X).tolist()
+    assert model.predict(lazy).dtype == model.predict(lazy).compute().dtype
+
+
+def test_an_array_from_parquet_with_a_series_of_labels(tmp_path):
+    X, y = mixed_table()
+    dd.from_pandas(X.assign(y=y), npartitions=6).to_parquet(tmp_path)
+    lazy, rows = dd.read_parquet(tmp_path), X[["height"]].to_numpy()
+    model = NaiveBayes().fit(lazy[["height"]].values, lazy.y)
+    assert_same(model, NaiveBayes().fit(rows, y), rows)
+    assert model.predict(lazy[["height"]].values).compute().tolist() == model.predict(rows).tolist()
 
 
 def test_a_lazy_answer_is_that_of_the_model_when_asked():

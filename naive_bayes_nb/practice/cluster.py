@@ -89,7 +89,7 @@ def learn_partitions(
     learned.predictor()  # Any trouble with the estimates should show now.
     return learned
 
-# %% ../../nbs/5_in_practice/12_cluster.ipynb #1c71d613
+# %% ../../nbs/5_in_practice/12_cluster.ipynb #4dbe6e04
 Answer = Callable[..., Any]  # A function of a predictor, a table and some options.
 
 
@@ -103,11 +103,12 @@ def _answer(answer: Answer, model: Model, options: Any, part: int | None, _: int
         return pd.Series(values, rows.index, copy=False)
     return pd.DataFrame(values, rows.index, model.classes if part is None else None, copy=False)
 
-# %% ../../nbs/5_in_practice/12_cluster.ipynb #1218546e
+# %% ../../nbs/5_in_practice/12_cluster.ipynb #219179ae
 def _lazily(job: Callable[..., Any], X: Collection) -> Collection:
-    meta = job(0, no_rows(X))
     if is_frame(X):
-        return map_frame(job, X, meta=meta)
+        types = job(0, no_rows(X).reset_index(drop=True).reindex([0])).dtypes
+        return map_frame(job, X, meta=job(0, no_rows(X)).astype(types))
+    meta = job(0, no_rows(X))
     blocks = zip(each_partition(job, X), X.chunks[0], strict=True)
     return da.concatenate([da.from_delayed(b, (n, *meta.shape[1:]), meta=meta) for b, n in blocks])
 
