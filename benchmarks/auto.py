@@ -7,7 +7,7 @@ pooled. Text: the file's `split` if it has one, and otherwise a random third is 
 Probabilities are clipped at 1e-15. Noise is simulated: 150 rows, 100 normal columns, coin tosses.
 Logistic regression and boosting are scikit-learn's, with default settings; the SVM is its
 LinearSVC on tf-idf words and pairs of words (characters, for Chinese). Khiops' figures are read
-from DATA/baselines.csv, if it is there. Costs are the best of three runs, in seconds.
+from DATA/baselines.csv, if it is there. Costs are the best of three or more runs, in seconds.
 Scale is one fit on simulated data, with its peak of traced memory beyond the input.
 """
 
