@@ -177,12 +177,12 @@ class Progress:
 def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #b49cf833
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #9940afaf
 class AutoNB(Classifier):
     """A naive Bayes classifier that tunes itself for the least log loss.
 
-    It takes the same `X` as `NaiveBayes`, and predicts, explains and saves in the same way. It
-    cannot be updated or merged, since its weights belong to the rows that it was tuned on.
+    It reads, predicts, explains and saves as `NaiveBayes` does, but `fit` needs its rows in
+    memory, not in Dask. It cannot be updated or merged: its weights belong to those rows.
     """
 
     def __init__(
