@@ -35,8 +35,8 @@ class Layout(NamedTuple):
     quotes: bool | None = None  # Whether quotation marks enclose cells, or are only text.
     header: bool | None = None  # Whether a row names the columns.
 
-# %% ../../nbs/5_in_practice/20_delimited.ipynb #50209196
-BLOCK = 2**22  # Characters read at a time.
+# %% ../../nbs/5_in_practice/20_delimited.ipynb #805de2bc
+BLOCK = 2**21  # Characters read at a time.
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
@@ -48,7 +48,8 @@ def open_text(path: Path, stored: IO[bytes], encoding: str | None) -> io.TextIOW
     """The text of the open file `stored`, unzipped if need be, with its line ends as they are."""
     stream: Any = gzip.open(stored) if path.suffix.lower() == ".gz" else stored  # noqa: SIM115
     if encoding is None:
-        guess = chardet.detect(stream.read(BLOCK), max_bytes=BLOCK, include_encodings=_ENCODINGS)
+        size = 2 * BLOCK
+        guess = chardet.detect(stream.read(size), max_bytes=size, include_encodings=_ENCODINGS)
         encoding = guess["encoding"] if guess["encoding"] not in (None, "ascii") else "utf-8"
         stream.seek(0)
     return io.TextIOWrapper(stream, encoding, newline="")
