@@ -6,7 +6,7 @@
 __all__ = ['Column', 'ARROW', 'STRING', 'PLAIN_TYPES', 'as_column', 'to_levels', 'to_numbers', 'is_numeric', 'to_strings',
            'sample_rows', 'Columns', 'pick', 'Row']
 
-# %% ../../nbs/3_engine/01_columns.ipynb #737e61dd
+# %% ../../nbs/3_engine/01_columns.ipynb #a547b93b
 import datetime
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from .spellings import POINT, read_cells
+from .spellings import POINT, fitting, read_cells
 from naive_bayes_nb.foundations.blocks import (
     ALL,
     CellError,
@@ -93,7 +93,7 @@ def to_levels(column: Column) -> Factorised:
         encoded = encoded.combine_chunks()
     return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
-# %% ../../nbs/3_engine/01_columns.ipynb #43d8b5d2
+# %% ../../nbs/3_engine/01_columns.ipynb #3bf49b61
 STRING = pa.large_string()
 
 
@@ -104,6 +104,8 @@ def _utf8(value: Any) -> bytes | None:
 def _number(value: Any) -> float:
     if is_missing(value):
         return np.nan
+    if isinstance(value, pd.Period):
+        return value.start_time.timestamp()
     if isinstance(value, datetime.date):
         return pd.Timestamp(value).timestamp()
     return value.total_seconds() if isinstance(value, datetime.timedelta) else float(value)
@@ -127,7 +129,11 @@ def _all_read(numbers: Floats, column: Column, spelling: str) -> Floats:
     row = int(unreadable.argmax())
     cell = to_levels(column[row : row + 1])[1][0]
     wanted = "a number" if spelling == POINT else f"written like {spelling}"
-    raise CellError(row, 0, f"{cell!r:.60} is not {wanted}", "Categorical()")
+    problem = f"{cell!r:.60} is not {wanted}"
+    if isinstance(cell, str) and (others := fitting(cell)):
+        ways = " or ".join(f"Written(..., {other!r})" for other in others)
+        raise CellError(row, 0, f"{problem}; a column that is all written so needs {ways}")
+    raise CellError(row, 0, problem, "Categorical()")
 
 # %% ../../nbs/3_engine/01_columns.ipynb #3452bbc1
 def to_numbers(column: Column, spelling: str = POINT) -> Array:
@@ -149,9 +155,9 @@ def to_numbers(column: Column, spelling: str = POINT) -> Array:
             return values.astype(np.float64)
     return _all_read(_convert_levels(column, spelling), column, spelling)
 
-# %% ../../nbs/3_engine/01_columns.ipynb #9fe3c675
+# %% ../../nbs/3_engine/01_columns.ipynb #6a957ddf
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
-_TIME_OBJECTS = {"datetime", "date", "timedelta"}
+_TIME_OBJECTS = {"datetime", "date", "timedelta", "period"}
 
 
 def is_numeric(column: Column) -> bool:

@@ -23,7 +23,7 @@ from .columns import PLAIN_TYPES, Columns, Row, as_column, is_numeric, pick
 from ..foundations.blocks import ALL, Block, CellError, Dense, Index, Sparse
 from ..foundations.kernels import Array, Result, row_shards
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #bbabb0cc
+# %% ../../nbs/3_engine/02_inputs.ipynb #62806b85
 Names = Sequence[Hashable]
 
 
@@ -56,7 +56,8 @@ class Table:
         if block.unrecognised:
             names = [pick(self.names, columns)[column] for column in block.unrecognised]
             block.unrecognised = ()
-            problem = "none of their values in a block of rows was seen in training"
+            where = "this row" if self.block.shape[0] == 1 else "a block of rows"
+            problem = f"none of their values in {where} was seen in training"
             warnings.warn(f"skipped the columns {names}: {problem}", stacklevel=2)
         return result
 
@@ -217,7 +218,13 @@ def _from_sparse(matrix: Any) -> Table:
         Sparse.of(matrix.T).floats()  # SciPy's conversion trusts the indices, so check them.
     return Table(Sparse.of(matrix.tocsr()), range(matrix.shape[1]))
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #59cd3b6d
+# %% ../../nbs/3_engine/02_inputs.ipynb #ff18acca
+def _is_row(series: pd.Series, names: Names) -> bool:
+    """Whether a series is labelled by a model's columns, as `frame.iloc[0]` is."""
+    named = len(names) > 1 and not isinstance(names, range)
+    return named and series.index.is_unique and set(names) <= set(series.index)
+
+
 def _is_series(X: Any) -> bool:
     return hasattr(X, "to_arrow") and len(getattr(X, "shape", ())) == 1
 
@@ -240,6 +247,8 @@ def _open(X: Any, schema: Schema | None) -> Table:
         )
     if isinstance(X, (str, bytes)):
         raise ValueError("X is a single string; for one document, put it in a list: [text]")
+    if isinstance(X, pd.Series) and schema is not None and _is_row(X, schema.names):
+        return _from_records([X.to_dict()], schema)
     if isinstance(X, (pd.Series, pa.Array, pa.ChunkedArray)) or _is_series(X):
         return _from_documents(X, schema)
     if hasattr(X, "__arrow_c_stream__") and hasattr(X, "schema"):

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['NUMBERS', 'LEVELS', 'PROSE', 'IDENTIFIER', 'EMPTY', 'FEW', 'Reading', 'is_id_name', 'numbers_rows', 'reading_of']
 
-# %% ../../nbs/3_engine/04b_readings.ipynb #baca89d6
+# %% ../../nbs/3_engine/04b_readings.ipynb #496b802c
 import re
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from naive_bayes_nb.engine.columns import (
     to_levels,
     to_strings,
 )
-from .spellings import COMMA, ISO_DATE, POINT, date_formats, read_cells
+from .spellings import COMMA, ISO_DATE, MARKS, POINT, date_formats, read_cells
 from ..foundations.blocks import CellError, is_missing
 from ..foundations.kernels import Array, Floats
 from ..likelihoods.terms import is_prose
@@ -67,10 +67,21 @@ def numbers_rows(numbers: Array, name: Hashable) -> bool:
     steps = np.diff(numbers.astype(np.int64))  # Some rows may have been taken out.
     return bool((steps > 0).all() and 2 * (steps == 1).sum() >= len(steps))
 
-# %% ../../nbs/3_engine/04b_readings.ipynb #a745f0a9
-def _best_spellings(cells: pa.Array, spellings: Sequence[str]) -> dict[str, Floats]:
+# %% ../../nbs/3_engine/04b_readings.ipynb #0821f437
+def _plausible_spellings(figures: list[str]) -> list[str]:
+    """Both spellings of numbers, and the formats of the first few differently shaped dates."""
+    shapes = {re.sub(r"\d\d?|[A-Za-z]+", "0", cell[:50]): cell for cell in reversed(figures[:50])}
+    examples = (
+        *figures[:2],
+        max(figures, key=lambda cell: cell.count(":")),
+        *list(shapes.values())[:4],
+    )
+    formats = (layout for cell in examples for layout in date_formats(cell))
+    return [POINT, COMMA, *dict.fromkeys(formats)]
+
+
+def _best(readings: dict[str, Floats]) -> dict[str, Floats]:
     """The readings with the fewest unreadable cells."""
-    readings = {spelling: read_cells(cells, spelling) for spelling in spellings}
     misfits = {spelling: np.isinf(numbers).sum() for spelling, numbers in readings.items()}
     return {s: numbers for s, numbers in readings.items() if misfits[s] == min(misfits.values())}
 
@@ -94,7 +105,7 @@ def _doubt(cells: pa.Array, readings: dict[str, Floats], name: Hashable) -> str:
     warnings.warn(f"column {name!r} is {doubt}; {remedy}", stacklevel=2)
     return f"; {doubt}"
 
-# %% ../../nbs/3_engine/04b_readings.ipynb #91f5c4c0
+# %% ../../nbs/3_engine/04b_readings.ipynb #1bab4d3e
 _FIGURE = re.compile(r"(?i)^\W*([a-z]{3,9}\W+){0,2}\d|^\s*(true|false)\s*$")
 
 
@@ -105,37 +116,41 @@ def _has_codes(cells: pa.Array) -> bool:
     return bool((lengths > np.where(np.asarray(pc.starts_with(digits, "0")), 1, 15)).any())
 
 
-def _misfit(cells: pa.Array, numbers: Floats) -> Reading:
+def _misfit(cells: pa.Array, numbers: Floats, mixed: bool) -> Reading:
     """The reading of a column in which some cells are not numbers; or an error, if few are."""
     wrong, right = np.isinf(numbers), np.isfinite(numbers)
     row = int(wrong.argmax())
     cell = f"{cells[row].as_py()!r:.60}"
-    if 9 * wrong.sum() <= right.sum() and len(pd.unique(numbers[right])) > FEW:
+    n_wrong, n_right = len(cells.filter(wrong).unique()), len(pd.unique(numbers[right]))
+    if mixed and n_wrong + n_right > FEW and 9 * wrong.sum() > right.sum():
+        other = cells[int(right.argmax())].as_py()
+        problem = f"{cell} is not written like {other!r}; write the whole column in one way"
+        raise CellError(row, 0, problem, "Categorical()")
+    if n_right > FEW and (9 * wrong.sum() <= right.sum() or FEW * n_wrong <= n_right):
         problem = f"{cell} is not a number or date like the rest of the column; mend or empty it"
         raise CellError(row, 0, problem, "Categorical()")
     return Reading(LEVELS, f"not all numbers: it has {cell}")
 
-# %% ../../nbs/3_engine/04b_readings.ipynb #d69122cd
+# %% ../../nbs/3_engine/04b_readings.ipynb #f0348d80
 def _as_numbers(column: Column, sample: list[str], name: Hashable) -> Reading | None:
     """The reading of a column of strings, if most of them are numbers or dates."""
-    figures = list(filter(_FIGURE.search, dict.fromkeys(sample)))
-    if not figures:
+    distinct = [cell for cell in dict.fromkeys(sample) if cell.strip().lower() not in MARKS]
+    figures = list(filter(_FIGURE.search, distinct))
+    if not figures or 2 * len(figures) < len(distinct):
         return None
-    examples = *figures[:2], max(figures, key=lambda cell: cell.count(":"))
-    formats = dict.fromkeys(layout for cell in examples for layout in date_formats(cell))
-    trial = _best_spellings(to_strings(np.array(sample, object)), [POINT, COMMA, *formats])
-    if (
-        np.isinf(first := next(iter(trial.values()))).sum() > np.isfinite(first).sum()
-        or np.isnan(first).all()
-    ):
+    few = to_strings(np.array(distinct, object))
+    trial = {spelling: read_cells(few, spelling) for spelling in _plausible_spellings(figures)}
+    readable = np.isfinite(list(trial.values())).any(axis=0).mean()  # In one spelling or another.
+    if readable < 0.5:
         return None
     cells = to_strings(column)
     if _has_codes(cells):
         return Reading(LEVELS, "codes: leading zeros, or too many digits")
-    readings = _best_spellings(cells, list(trial))
+    readings = _best({spelling: read_cells(cells, spelling) for spelling in _best(trial)})
     spelling, numbers = next(iter(readings.items()))
     if np.isinf(numbers).any():
-        return None if is_id_name(name) else _misfit(cells, numbers)
+        mixed = readable >= 0.9 and readable > np.isfinite(trial[spelling]).mean()
+        return None if is_id_name(name) else _misfit(cells, numbers, mixed)
     if np.isnan(numbers).sum() > cells.null_count and np.nanmin(numbers) == np.nanmax(numbers):
         return None  # With one number and a mark, such as "1" and "-", the mark is a level.
     dated = "%" in spelling or re.match(ISO_DATE, figures[0])

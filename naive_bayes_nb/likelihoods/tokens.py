@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['GAP', 'LETTER', 'UNSPACED', 'SYMBOL', 'FLAG', 'MARK', 'INVISIBLE', 'JOINER', 'PATTERNS', 'Bytes', 'Offsets',
-           'character_tables', 'rule', 'word_places', 'Tokens', 'split_words', 'as_tokens', 'ngrams', 'select']
+           'MOST_MARKS', 'character_tables', 'rule', 'word_places', 'Tokens', 'split_words', 'as_tokens', 'ngrams',
+           'select']
 
 # %% ../../nbs/2_likelihoods/11_tokens.ipynb #55801ac9
 import sys
@@ -21,7 +22,7 @@ from numpy.typing import NDArray
 
 from ..foundations.kernels import kernel
 
-# %% ../../nbs/2_likelihoods/11_tokens.ipynb #e946081e
+# %% ../../nbs/2_likelihoods/11_tokens.ipynb #ce74fde8
 GAP, LETTER, UNSPACED, SYMBOL, FLAG, MARK, INVISIBLE, JOINER = range(8)
 
 PATTERNS = {
@@ -29,7 +30,7 @@ PATTERNS = {
     UNSPACED: r"[[\p{L}\p{N}]&&[\p{Han}\p{lb=ID}\p{lb=CJ}\p{lb=SA}]]",  # Chinese, Japanese, Thai
     SYMBOL: r"[\p{Extended_Pictographic}\p{Currency_Symbol}]",
     FLAG: r"\p{Regional_Indicator}",  # two of these make a flag
-    MARK: r"[\p{M}\p{Emoji_Modifier}]",  # accents, vowel signs, skin tones
+    MARK: r"[\p{M}\p{Emoji_Modifier}\uff9e\uff9f]",  # accents, vowel signs, skin tones
     INVISIBLE: r"\p{Default_Ignorable_Code_Point}",  # soft hyphens, zero-width spaces
     JOINER: r"\p{Grapheme_Cluster_Break=ZWJ}",  # makes one emoji of several
 }
@@ -149,15 +150,51 @@ def _split(
         indptr[row + 1] = n
     return text[:used], starts[:n], ends[1 : n + 1], indptr
 
-# %% ../../nbs/2_likelihoods/11_tokens.ipynb #c87eee53
+# %% ../../nbs/2_likelihoods/11_tokens.ipynb #9db89928
+MOST_MARKS = 30
+
+
+@kernel
+def _has_pile(data: Bytes, kinds: Bytes) -> bool:
+    """Whether any run of marks may be too long. The bytes need not be valid UTF-8."""
+    for probe in range(0, len(data) - 28, 32):  # A pile of 62 bytes or more cannot hide between.
+        at = probe
+        while at < probe + 3 and data[at] & 0xC0 == 0x80:  # Go on to the start of a character.
+            at += 1
+        while at < probe + 24:
+            point, size = _decode(data, at)
+            if point >= len(kinds) or kinds[point] != MARK:
+                break
+            at += size
+        else:
+            return True
+    return False
+
+
+def _buffers(documents: pa.LargeStringArray) -> tuple[Bytes, Offsets]:
+    _, offsets, data = documents.buffers()
+    offsets = np.frombuffer(offsets, np.int64, len(documents) + 1, 8 * documents.offset)
+    return np.frombuffer(data or b"", np.uint8), offsets
+
+
+def _without_piles(documents: pa.LargeStringArray) -> pa.LargeStringArray:
+    import regex
+
+    pile = regex.compile(f"({PATTERNS[MARK]}{{{MOST_MARKS}}}){PATTERNS[MARK]}+")
+    return pa.array([pile.sub(r"\1", text or "") for text in documents.to_pylist()], documents.type)
+
+# %% ../../nbs/2_likelihoods/11_tokens.ipynb #b26c8f05
 _NFKC = pc.Utf8NormalizeOptions("NFKC")
 
 
 def split_words(documents: pa.LargeStringArray) -> Tokens:
     """The folded words of each document. A missing document has none."""
-    _, offsets, data = pc.call_function("utf8_normalize", [documents], _NFKC).buffers()
-    offsets = np.frombuffer(offsets, np.int64, len(documents) + 1)
-    return Tokens(*_split(np.frombuffer(data, np.uint8), offsets, *character_tables()))
+    kinds, folds = character_tables()
+    data, offsets = _buffers(documents)
+    if _has_pile(data[offsets[0] : offsets[-1]], kinds):
+        documents = _without_piles(documents)
+    normal = pc.call_function("utf8_normalize", [documents], _NFKC)
+    return Tokens(*_split(*_buffers(normal), kinds, folds))
 
 # %% ../../nbs/2_likelihoods/11_tokens.ipynb #08a8ca95
 def as_tokens(documents: Iterable[Iterable[str]]) -> Tokens:
