@@ -27,7 +27,6 @@ BAD_TABLES = [
     (with_cell("colour", np.inf), "column 'colour', row 150: inf"),
     (with_cell("colour", ["red"]), "column 'colour', row 150: .* not a list"),
     (with_cell("shares", -1), "column 'shares', row 150: -1.0 is negative"),
-    (with_cell("member", 2), r"column 'member', row 150: .*features=\{'member': Gaussian\(\)\}"),
     (with_cell("height", "tall"), r"row 150: 'tall' .*features=\{'height': Categorical\(\)\}"),
     (with_cell("height", np.inf).set_axis(X.index + 1000), r"row 150 \(index 1150\)"),
     (X.drop(columns="rate"), "'rate'"),
@@ -38,6 +37,7 @@ BAD_TABLES = [
 ]
 BAD_BATCHES = [
     *((table, Y, None, message) for table, message in BAD_TABLES),
+    (with_cell("member", 2), Y, None, r"'member', row 150: .*features=\{'member': Gaussian\(\)\}"),
     (X, with_item(Y, None), None, "y, row 150: the label is missing"),
     (X, with_item(Y, np.nan), None, "y, row 150: the label is missing"),
     (X, pd.Series(with_item(Y, None), dtype="category"), None, "y, row 150: the label is missing"),

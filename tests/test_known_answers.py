@@ -208,3 +208,12 @@ def test_one_column_in_other_units(make):
     rescaled = X * np.where(np.arange(30) == 3, 1e4, 1)
     expected = make().fit(X, y).predict_proba(X)
     assert_allclose(make().fit(rescaled, y).predict_proba(rescaled), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("wrap", [np.asarray, sparse.csr_array])
+def test_a_new_value_in_a_column_of_zeros_and_ones_is_skipped(wrap):
+    model = NaiveBayes().fit([[0, 1], [0, 1], [1, 0], [1, 0]], AB)
+    found = model.predict_proba(wrap([[4, 1], [0, 1], [NAN, 0.5]]))[:, 0]
+    assert_allclose(found, [3 / 4, 9 / 10, 1 / 2])
+    with pytest.warns(UserWarning, match=r"skipped the columns \[0\]"):
+        assert_allclose(model.explain([[4, 1], [7, 1]]).values[:, 0], 0, atol=1e-12)

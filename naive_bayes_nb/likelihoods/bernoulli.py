@@ -62,12 +62,12 @@ def _has_repeats(indices: Array, indptr: Array, n_columns: int) -> bool:
             last_seen[indices[position]] = row
     return False
 
-# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #231af943
+# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #4e21e4f9
 Marks = tuple[Matrix, Matrix | None]
 
 
-def read_marks(block: Block, threshold: float | None) -> Marks:
-    """0/1 matrices of the cells that are 1, and of those that are missing (if any are)."""
+def read_marks(block: Block, threshold: float | None, training: bool = False) -> Marks:
+    """0/1 matrices of the cells that are 1, and of those that are skipped (if any are)."""
     matrix = block.floats()
     if isinstance(matrix, Sparse):
         repeats = _has_repeats(matrix.indices, matrix.indptr, matrix.shape[1])
@@ -78,7 +78,12 @@ def read_marks(block: Block, threshold: float | None) -> Marks:
     if threshold is None:
         ones = values == 1
         if (neither := (np.abs(values) > 0) & ~ones).any():
-            raise matrix.refuse(neither, "is not 0 or 1", remedy="Gaussian()")
+            if training:
+                raise matrix.refuse(neither, "is not 0 or 1", remedy="Gaussian()")
+            missing = matrix.with_values((neither | np.isnan(values)) * 1.0)
+            if isinstance(matrix, Dense):
+                unknown = neither.any(axis=0) & missing.values.all(axis=0)
+                block.unrecognised = tuple(np.flatnonzero(unknown).tolist())
     else:
         ones = values > block.rounded(np.array([[threshold]], np.float64))[:, 0]
     return matrix.with_values(ones.astype(np.float64)), missing
@@ -131,7 +136,7 @@ class BernoulliScorer(LinearScorer):
             logs = self.log_probabilities(slice(start, start + 1024)).swapaxes(0, 1)
             yield Outcomes(self.outcomes(start).values, np.exp(logs), logs)
 
-# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #12f46af4
+# %% ../../nbs/2_likelihoods/05_bernoulli.ipynb #86bc9346
 class BernoulliCounts(Summary):
     """The weight of each class, and within it of each column's ones and missing cells."""
 
@@ -142,7 +147,7 @@ class BernoulliCounts(Summary):
         self.ones, self.missing = np.zeros((n_classes, n_columns)), np.zeros((n_classes, n_columns))
 
     def read(self, block: Block) -> Marks:
-        return read_marks(block, self.threshold)
+        return read_marks(block, self.threshold, training=True)
 
     def learn(self, data: Marks, labels: Codes, weights: Floats) -> None:
         self.weight += np.bincount(labels, weights, len(self.weight))
