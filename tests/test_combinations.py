@@ -21,6 +21,7 @@ from naive_bayes_nb import (
     Written,
     load,
     plot_boundary,
+    plot_distribution,
 )
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -162,3 +163,20 @@ def test_a_declared_number_and_numeral_stay_apart(tmp_path):
     assert_allclose(
         load(tmp_path / "model.nbz").predict_proba({"x": [1, "1"]})[:, 0], [2 / 3, 1 / 3]
     )
+
+
+def test_tuned_columns_are_called_by_what_they_tune():
+    model = AutoNB().fit(TABLE, Y)
+    names = ["Binned, tuned, written 1.234,5", "Categorical, tuned", "Text, tuned"]
+    assert model.summary().loc[["price", "city", "note"], "read as"].tolist() == names
+    assert all(name in model._repr_html_() for name in names)
+
+
+@pytest.mark.parametrize("unfitted", [NaiveBayes(), NaiveBayes(KernelDensity()), AutoNB()])
+@pytest.mark.parametrize("cells", [DAYS, DAYS.tz_localize("UTC"), DAYS.date, pa.array(DAYS)])
+def test_dates_of_any_type_are_drawn_as_dates(unfitted, cells):
+    import matplotlib.pyplot as plt
+
+    ax = plot_distribution(unfitted.fit({"x": cells}, Y), "x")
+    plt.close(ax.figure)
+    assert ax.xaxis.get_major_formatter()(18263 * 86400) == "2020-01-02"

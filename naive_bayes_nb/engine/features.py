@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Features', 'Request', 'DROP', 'read_features', 'as_index', 'infer', 'Group', 'decide']
 
-# %% ../../nbs/3_engine/05_features.ipynb #9f458e19
+# %% ../../nbs/3_engine/05_features.ipynb #415efeeb
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from .columns import Columns, is_numeric, to_numbers, to_strings
+from .columns import Columns, is_dated, is_numeric, to_numbers, to_strings
 from .inputs import Names, Table
 from naive_bayes_nb.engine.readings import (
     EMPTY,
@@ -183,7 +183,17 @@ def _gather(groups: Sequence[Group]) -> Group:
     order = positions.argsort()
     return Group(positions[order], [likelihoods[i] for i in order])
 
-# %% ../../nbs/3_engine/05_features.ipynb #6a971218
+# %% ../../nbs/3_engine/05_features.ipynb #6d2bddc8
+def _note_dates(table: Table, choice: Likelihood, positions: Array) -> None:
+    """Record which columns hold dates, so that they can be shown as dates and not as seconds."""
+    if isinstance(table.block, Columns) and not isinstance(choice, (Categorical, Text)):
+        for j in positions.tolist():
+            if "%" in getattr(choice, "spelling", ""):
+                table.reasons.setdefault(j, "dates stored as text")
+            elif is_dated(table.block.columns[j]):
+                table.reasons.setdefault(j, "dates")
+
+
 def decide(
     requests: Sequence[Request], table: Table, weights: Floats | None
 ) -> tuple[list[Group], list[Request]]:
@@ -195,6 +205,7 @@ def decide(
             if choice is None:
                 waiting.append((None, positions))
                 continue
+            _note_dates(table, choice, positions)
             index = as_index(positions, len(table.names))
             settled: Any = table.apply(choice.settle, ALL, index, weights)
             if not all(settled):

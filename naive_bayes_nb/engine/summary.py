@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Facts', 'rows_right', 'rows_apart', 'model_summary']
 
-# %% ../../nbs/3_engine/17_summary.ipynb #b19b9139
+# %% ../../nbs/3_engine/17_summary.ipynb #10492267
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any
 
@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr
 
+from .display import kind_name
 from .features import DROP, Features
 from .given import Fixed, model_features
 from .importance import importances
 from .model import Model, Term
-from .written import Written
 from ..foundations.kernels import Floats
 from ..foundations.likelihood import Likelihood, Scorer
 from ..likelihoods.bernoulli import Bernoulli
@@ -82,7 +82,7 @@ def _facts(term: Term, scorer: Scorer, class_weights: Floats) -> Iterator[Facts]
         notes = _leak_note(right / total, class_weights) if total else []
         yield facts | {"note": "; ".join(notes + _alike_note(table.index))}
 
-# %% ../../nbs/3_engine/17_summary.ipynb #1c986fd4
+# %% ../../nbs/3_engine/17_summary.ipynb #19d7f67a
 def _reason(model: Model, j: int, choice: Likelihood | str, given: bool) -> str:
     if given or any(isinstance(term.summary, Fixed) for term in model.terms[:1]):
         return "as given"
@@ -97,13 +97,7 @@ def _reason(model: Model, j: int, choice: Likelihood | str, given: bool) -> str:
         "documents" if isinstance(choice, Text) else "counts" if choice.joint else "numbers"
     )
 
-
-def _kind(choice: Likelihood | str) -> str:
-    if isinstance(choice, Written):
-        return f"{_kind(choice.likelihood)}, written {choice.spelling}"
-    return choice if isinstance(choice, str) else type(choice).__name__
-
-# %% ../../nbs/3_engine/17_summary.ipynb #3e1214ad
+# %% ../../nbs/3_engine/17_summary.ipynb #78a3f248
 def model_summary(model: Model, features: Features) -> pd.DataFrame:
     """A row for each column or block; `features` is what the user asked for."""
     facts = {
@@ -119,7 +113,7 @@ def model_summary(model: Model, features: Features) -> pd.DataFrame:
         block: Any = [key] if key in position_of else key
         positions = [position_of[name] for name in block]
         given = isinstance(features, Likelihood) or key in (features or ())
-        reading = {"read as": _kind(choice), "why": _reason(model, positions[0], choice, given)}
+        reading = {"read as": kind_name(choice), "why": _reason(model, positions[0], choice, given)}
         weight = {"importance": information[positions].sum()}
         rows.append(reading | {"note": ""} | facts.get(positions[0], {}) | weight)
         index.append(key if len(block) <= 3 else f"{len(block):,} columns from {block[0]}")
