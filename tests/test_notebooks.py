@@ -1,9 +1,12 @@
 """The export matches the notebooks, and each notebook runs and shows current text output."""
 
+import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
+from importlib.util import resolve_name
 from pathlib import Path
 
 import nbformat
@@ -58,3 +61,20 @@ def test_notebook_runs_and_its_outputs_are_current(path, project):
     nbdev("clean", "--fname", path, cwd=project)
     stored = text_outputs(ROOT / path)
     assert text_outputs(project / path) == stored, f"run nbdev-test {path} --save && nbdev-clean"
+
+
+def test_reading_order_is_dependency_order():
+    chapters, imports = {}, {}
+    for path, text in exported(ROOT).items():
+        if source := re.search(r"File to edit: \S*(nbs/\S+ipynb)", text):
+            module = ".".join(path.with_suffix("").parts)
+            chapters[module] = NOTEBOOKS.index(Path(source[1]))
+            imports[module] = [
+                resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
+                for node in ast.parse(text).body
+                if isinstance(node, ast.ImportFrom)
+            ]
+    pairs = [
+        (module, other) for module in imports for other in imports[module] if other in chapters
+    ]
+    assert pairs and [pair for pair in pairs if chapters[pair[1]] > chapters[pair[0]]] == []
