@@ -148,3 +148,17 @@ def test_a_later_batch_with_a_new_column(model):
 def test_k_out_of_range(model, k):
     with pytest.raises(ValueError, match="from 1 to 3"):
         model.predict_top(X, k)
+
+
+@pytest.mark.parametrize("written", [lambda days: days, lambda days: days.strftime("%Y-%m-%d")])
+@pytest.mark.parametrize("number", [20200101, 43831.5, "20200101"])
+def test_a_number_is_not_taken_for_a_date(written, number):
+    days = written(pd.to_datetime(["2020-01-01", "2020-01-03", "2020-01-05", "2020-01-07"]))
+    model = NaiveBayes().fit({"day": days}, list("aabb"))
+    found = model.predict_proba({"day": ["2020-01-04", None]})
+    np.testing.assert_allclose(found, 0.5)
+    for table in ({"day": number}, {"day": [None, number]}, pd.DataFrame({"day": [number]})):
+        with pytest.raises(ValueError, match=r"column 'day', row \d: .* unlike the dates"):
+            model.predict(table)
+    with pytest.raises(ValueError, match="unlike the dates"):
+        model.partial_fit({"day": number}, ["a"])

@@ -119,7 +119,7 @@ def _with_weights(
     share = tuple((offsets / max(len(used), 1)).tolist())
     return {j: replace(column, offsets=share) for j, column in used.items()}
 
-# %% ../../nbs/4_classifier/18_auto_nb.ipynb #83b061a1
+# %% ../../nbs/4_classifier/18_auto_nb.ipynb #9645efac
 MAX_ROWS, MAX_DOCUMENTS, MAX_CELLS = 200_000, 30_000, 2**25
 
 
@@ -130,7 +130,7 @@ def _draw(batch: Batch, groups: Sequence[Group]) -> tuple[Table, Array]:
     rows = draw_rows(len(batch.codes), batch.weights, max(limit, 1000))
     if batch.weights is None and len(rows) == len(batch.codes):
         return table, rows
-    return replace(table.take(rows), kept=rows if table.kept is None else table.kept[rows]), rows
+    return table.take(rows), rows
 
 
 def choose(model: Model, batch: Batch, pairs: bool, report: Report) -> tuple[list[Request], float]:

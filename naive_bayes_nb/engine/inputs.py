@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Names', 'Table', 'Schema', 'read_table']
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #7ef0e0cd
+# %% ../../nbs/3_engine/02_inputs.ipynb #0fcd242b
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -17,13 +17,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from .columns import PLAIN_TYPES, Columns, Row, as_column, is_numeric, pick
+from naive_bayes_nb.engine.columns import (
+    PLAIN_TYPES,
+    Columns,
+    Row,
+    as_column,
+    is_dated,
+    is_numeric,
+    pick,
+    to_strings,
+)
+from .spellings import ISO_DATE
 from ..foundations.blocks import ALL, Block, CellError, Dense, Index, Sparse
 from ..foundations.kernels import Array, Result, row_shards
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #62806b85
+# %% ../../nbs/3_engine/02_inputs.ipynb #392b4c9e
 Names = Sequence[Hashable]
 
 
@@ -68,15 +79,17 @@ class Table:
 
     def take(self, rows: Array) -> "Table":
         """A table of only these rows."""
-        return Table(self.block.select(rows, ALL), self.names, self.index, rows, self.documents)
+        kept = rows if self.kept is None else self.kept[rows]
+        return Table(self.block.select(rows, ALL), self.names, self.index, kept, self.documents)
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #76a64b8a
+# %% ../../nbs/3_engine/02_inputs.ipynb #1320cb4c
 class Schema(NamedTuple):
     """A model's column names (a range, if it has none) and the groups of them that it reads."""
 
     names: Names
     needed: Sequence[Array]
     closed: bool = False  # Whether a column that the model does not know is an error.
+    kinds: Sequence[tuple[int, str]] = ()  # Columns that held "dates", or "numbers" as text.
 
     def match(self, offered: Names) -> Names:
         """The names to fetch from a source with the `offered` ones, in the model's order."""
@@ -218,7 +231,19 @@ def _from_sparse(matrix: Any) -> Table:
         Sparse.of(matrix.T).floats()  # SciPy's conversion trusts the indices, so check them.
     return Table(Sparse.of(matrix.tocsr()), range(matrix.shape[1]))
 
-# %% ../../nbs/3_engine/02_inputs.ipynb #ff18acca
+# %% ../../nbs/3_engine/02_inputs.ipynb #37946d0c
+_OTHER_KIND = {"dates": r"^\s*[+-]?\d+(\.\d*)?(e[+-]?\d+)?\s*$", "numbers": ISO_DATE}
+
+
+def _check_kind(block: Block, kind: str) -> None:
+    column = block.columns[0] if isinstance(block, Columns) else block.numbers()[:, 0]
+    if kind == "dates" and is_dated(column):
+        return
+    cells = to_strings(column)
+    if (row := pc.index(pc.match_substring_regex(cells, _OTHER_KIND[kind]), True).as_py()) >= 0:
+        raise CellError(row, 0, f"{cells[row].as_py()!r} is unlike the {kind} of training")
+
+# %% ../../nbs/3_engine/02_inputs.ipynb #2a4d66fd
 def _is_row(series: pd.Series, names: Names) -> bool:
     """Whether a series is labelled by a model's columns, as `frame.iloc[0]` is."""
     named = len(names) > 1 and not isinstance(names, range)
@@ -274,4 +299,6 @@ def read_table(X: Any, schema: Schema | None = None) -> Table:
         )
     elif not isinstance(schema.names, range):
         table.names = schema.names
+    for j, kind in schema.kinds if schema and table.block.shape[0] else ():
+        table.apply(_check_kind, ALL if kind == "dates" else slice(100), slice(j, j + 1), kind)
     return table

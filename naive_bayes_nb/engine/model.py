@@ -80,7 +80,7 @@ def summarise(
             summary.add(more)
     return class_weights, summaries
 
-# %% ../../nbs/3_engine/07_model.ipynb #c9513215
+# %% ../../nbs/3_engine/07_model.ipynb #f579f92c
 class Model:
     """The statistics of everything learned so far, and the settings that turn them into scores."""
 
@@ -183,7 +183,11 @@ class Model:
     def batch_schema(self) -> Schema:
         """What a later batch must hold: every column but the dropped ones, and no new one."""
         needed = [term.positions for term in self.terms] + [p for _, p in self.waiting]
-        return Schema(self.names, needed, closed=True)
+        return Schema(self.names, needed, closed=True, kinds=self._kinds())
+
+    def _kinds(self) -> list[tuple[int, str]]:
+        kinds = [(j, reason.partition(" ")[0]) for j, reason in self.reasons.items()]
+        return [(j, kind) for j, kind in kinds if kind in ("dates", "numbers")]
 
     def prior(self) -> Floats:
         """P(class)."""
@@ -196,7 +200,7 @@ class Model:
             if not len(self.classes):
                 raise ValueError("the model has no classes: every row has been forgotten")
             scorers = [(term.columns, term.summary.estimate(self.alpha)) for term in self.terms]
-            schema = Schema(self.names, [term.positions for term in self.terms])
+            schema = Schema(self.names, [t.positions for t in self.terms], kinds=self._kinds())
             log_prior = log_of(self.prior()) if self.scores_prior else np.zeros(len(self.classes))
             self._predictor = Predictor(schema, self.classes, log_prior, scorers)
         return self._predictor

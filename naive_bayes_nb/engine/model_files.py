@@ -130,7 +130,7 @@ def _restore_term(saved: Mapping[str, Any], model: Model) -> Term:
     summary.restore(saved["state"])
     return Term.of(group, len(model.names), summary)
 
-# %% ../../nbs/3_engine/24_model_files.ipynb #7a4c4693
+# %% ../../nbs/3_engine/24_model_files.ipynb #62c5944f
 def _restore_classes(saved: Mapping[str, Any], model: Model) -> None:
     labels = saved["classes"].tolist()
     if any(map(label_problem, labels)) or sort_classes(labels).tolist() != labels:
@@ -153,7 +153,7 @@ def restore_model(saved: Mapping[str, Any], max_bytes: int) -> Model:
     )
     model = Model(names, None, alpha, saved["priors"])
     model.scores_prior, model.frozen = bool(saved["scores_prior"]), bool(saved["frozen"])
-    model.reasons = {int(position): str(reason) for position, reason in saved["reasons"]}
+    model.reasons = {range(len(names)).index(j): str(reason) for j, reason in saved["reasons"]}
     _restore_classes(saved, model)
     model.terms = [_restore_term(term, model) for term in saved["terms"]]
     model.waiting = [

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_REASONS', 'column_names', 'predictions']
 
-# %% ../../nbs/5_in_practice/24_predicting.ipynb #992dff04
+# %% ../../nbs/5_in_practice/24_predicting.ipynb #4c07ceb1
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -14,13 +14,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..engine.spellings import ISO_DATE
-from ..foundations.blocks import CellError
 from ..foundations.kernels import Array, Floats
 from ..likelihoods.text import Text
 from .files import Rows, TableFile, ahead
 from .training import numbered
-from .writing import as_text, csv_lines
+from .writing import csv_lines
 
 # %% ../../nbs/5_in_practice/24_predicting.ipynb #0d62f1ce
 def column_names(model: Any) -> list[str]:
@@ -36,23 +34,6 @@ def _locate(model: Any, file: TableFile) -> list[str | None]:
         return list(file.names)
     used = {int(position) for term in model.model_.terms for position in term.positions}
     return [file.find(name) if i in used else None for i, name in enumerate(names)]
-
-# %% ../../nbs/5_in_practice/24_predicting.ipynb #fbc3ba08
-_OTHER_KIND = {"dates": r"^\d{1,5}(\.\d+)?$", "numbers": ISO_DATE}
-
-
-def _check_kinds(model: Any, X: dict[Any, Any]) -> None:
-    """Refuse numbers where training had dates, and dates where it had numbers."""
-    for position, reason in model.model_.reasons.items():
-        name, kind = model.model_.names[position], reason.partition(" ")[0]
-        if kind in _OTHER_KIND:
-            first = as_text(X[name][:100])
-            if (
-                row := pc.index(pc.match_substring_regex(first, _OTHER_KIND[kind]), True).as_py()
-            ) >= 0:
-                raise CellError(
-                    row, name, f"{first[row].as_py()!r} is unlike the {kind} of training"
-                )
 
 # %% ../../nbs/5_in_practice/24_predicting.ipynb #abcecf89
 N_REASONS = 3
@@ -84,7 +65,7 @@ def _evidence(model: Any, X: Any) -> pa.Array:
         reasons = pc.coalesce(pc.binary_join_element_wise(reasons, reason, "; "), reasons, reason)
     return reasons
 
-# %% ../../nbs/5_in_practice/24_predicting.ipynb #dabd0ac2
+# %% ../../nbs/5_in_practice/24_predicting.ipynb #4c5b9cdb
 def _new_name(name: str, taken: list[str]) -> str:
     return _new_name(f"{name}_", taken) if name in taken else name
 
@@ -100,7 +81,6 @@ def _answers(model: Any, file: TableFile, explain: bool) -> Iterator[list[Any]]:
             nothing = pa.nulls(len(rows.numbers))
             X = {name: rows.cells[own] if own else nothing for name, own in sources.items()}
             with numbered(rows, "; spell this column as the training file did"):
-                _check_kinds(model, X)
                 beliefs = model.predict_proba(X)
                 reasons = [_evidence(model, X)] if explain else []
             best = classes.take(beliefs.argmax(axis=1))
