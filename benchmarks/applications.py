@@ -33,7 +33,7 @@ from timing import report
 
 from naive_bayes_nb import NaiveBayes
 
-CHAPTERS = Path(__file__).parent.parent / "nbs" / "6_applications"
+CHAPTERS = Path(__file__).parent.parent / "nbs" / "8_applications"
 DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 

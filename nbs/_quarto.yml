@@ -29,12 +29,16 @@ website:
         contents: 3_engine/*.ipynb
       - section: Classifiers
         contents: 4_classifier/*.ipynb
+      - section: Plots
+        contents: 5_plots/*.ipynb
+      - section: AutoNB
+        contents: 6_tuning/*.ipynb
       - section: In practice
-        contents: 5_in_practice/*.ipynb
+        contents: 7_in_practice/*.ipynb
       - section: Applications
-        contents: 6_applications/*.ipynb
+        contents: 8_applications/*.ipynb
       - section: Reference
-        contents: 7_reference/*.ipynb
+        contents: 9_reference/*.ipynb
   page-navigation: true
 
 metadata-files: [nbdev.yml]

@@ -100,7 +100,7 @@ def test_row_order_and_threads_change_nothing(small_blocks):
 
 
 def test_a_large_table_is_tuned_on_a_sample_and_counted_whole(monkeypatch):
-    monkeypatch.setattr("naive_bayes_nb.classifier.auto_nb.MAX_ROWS", 1000)
+    monkeypatch.setattr("naive_bayes_nb.tuning.auto_nb.MAX_ROWS", 1000)
     cells, y, truth = logistic(20_000, lambda a, b: a - b)
     order = y.argsort()
     y[order[7]] = 2
@@ -111,7 +111,7 @@ def test_a_large_table_is_tuned_on_a_sample_and_counted_whole(monkeypatch):
 
 
 def test_a_wide_table_keeps_its_best_columns(monkeypatch):
-    monkeypatch.setattr("naive_bayes_nb.classifier.tuning.MAX_COLUMNS", 10)
+    monkeypatch.setattr("naive_bayes_nb.tuning.tuning.MAX_COLUMNS", 10)
     cells, y, _ = logistic(300, lambda a, b: 3 * a + 3 * b, n_columns=200)
     features = AutoNB().fit(cells[:, ::-1], y).features_
     kept = {name for name, likelihood in features.items() if likelihood != "drop"}

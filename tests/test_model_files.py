@@ -23,8 +23,8 @@ from scipy.special import expit
 import naive_bayes_nb as package
 from naive_bayes_nb import Categorical, Gaussian, NaiveBayes, Text, load
 from naive_bayes_nb.classifier.forum import ACCOUNTS, printed_model
-from naive_bayes_nb.classifier.loading import LIKELIHOODS
 from naive_bayes_nb.foundations.likelihood import Likelihood
+from naive_bayes_nb.practice.loading import LIKELIHOODS
 
 X, Y = table_for_every_likelihood()
 COUNTS = np.random.default_rng(0).poisson(1, (len(Y), 4))

@@ -23,7 +23,7 @@ from naive_bayes_nb import (
     plot_nomogram,
     plot_waterfall,
 )
-from naive_bayes_nb.classifier.look import fonts
+from naive_bayes_nb.plots.look import fonts
 
 pytestmark = pytest.mark.filterwarnings("error")
 NASTY = r'<img src=x onerror="go()"> $\bad{$ &'
