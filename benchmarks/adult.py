@@ -79,8 +79,9 @@ if __name__ == "__main__":
     print(f"{len(paths)} tables give finite probabilities")
 
     adult = pd.read_csv(args.data / "tabular" / "adult.csv.gz")
-    objects = adult.astype(dict.fromkeys(adult.select_dtypes(exclude="number"), object))
-    rows = [compare("as pandas reads them", adult), compare("Python objects", objects)]
+    as_objects = dict.fromkeys(adult.select_dtypes(exclude="number"), object)
+    objects = pd.read_csv(args.data / "tabular" / "adult.csv.gz", dtype=as_objects)
+    rows = [compare("as pandas reads them", adult), compare("objects, as in pandas 2", objects)]
     report("adult", pd.DataFrame(rows), args.save)
 
     X, y = split(pd.read_csv(args.data / "apps" / "optdigits.csv.gz"))

@@ -58,7 +58,8 @@ def footprint(job):
 
 def run_script(package, cache=None):
     with tempfile.TemporaryDirectory() as empty:
-        env = {**os.environ, "NUMBA_CACHE_DIR": cache or empty}
+        # An installed package has its bytecode, so let a checkout write its own.
+        env = {**os.environ, "NUMBA_CACHE_DIR": cache or empty, "PYTHONDONTWRITEBYTECODE": ""}
         subprocess.run([sys.executable, "-c", SCRIPT.format(package)], env=env, check=True)
 
 

@@ -5,26 +5,29 @@
 # %% auto #0
 __all__ = ['LARGEST_CODE', 'CodeVocabulary', 'CodeCounts', 'CategoryCodes']
 
-# %% ../../nbs/4_classifier/03_category_codes.ipynb #0807141e
+# %% ../../nbs/4_classifier/03_category_codes.ipynb #95ce2b89
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any, Self
 
 import numpy as np
 
-from ..foundations.blocks import Block, Coded, Dense, check_numbers, is_missing
+from ..foundations.blocks import Block, Coded, Dense, check_numbers
 from ..foundations.kernels import Codes, Floats
 from ..likelihoods.categorical import Categorical, LevelCounts
 from ..likelihoods.levels import Vocabulary
 
-# %% ../../nbs/4_classifier/03_category_codes.ipynb #2b2bb9d3
+# %% ../../nbs/4_classifier/03_category_codes.ipynb #ccbed53a
 class CodeVocabulary(Vocabulary):
     """A vocabulary in which each column's levels are 0, 1, and so on up to its largest code."""
 
     def extend(self, levels: Sequence[Iterable[Any]]) -> None:
-        codes = [[code for code in column if not is_missing(code)] for column in levels]
-        pairs = zip(self.slots, codes, strict=True)
-        super().extend([range(len(known), int(max(new, default=-1)) + 1) for known, new in pairs])
+        for column, (known, codes) in enumerate(zip(self.slots, levels, strict=True)):
+            largest = int(np.nanmax(np.array([-1, *codes], np.float64)))
+            if slots := dict(zip(range(len(known), largest + 1), count(len(self)))):
+                known.update(slots.items())
+                self._record(column, slots)
 
     def check_saved(self, levels: Sequence[Sequence[Any]]) -> None:
         super().check_saved(levels)

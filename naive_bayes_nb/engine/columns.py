@@ -155,7 +155,7 @@ def to_numbers(column: Column, spelling: str = POINT) -> Array:
             return values.astype(np.float64)
     return _all_read(_convert_levels(column, spelling), column, spelling)
 
-# %% ../../nbs/3_engine/02_columns.ipynb #6e6b5dec
+# %% ../../nbs/3_engine/02_columns.ipynb #e435a3bf
 _NUMERIC_OBJECTS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
 _TIME_OBJECTS = {"datetime", "date", "timedelta", "period"}
 
@@ -169,7 +169,7 @@ def is_numeric(column: Column) -> bool:
     if isinstance(column, pd.Categorical):
         return False
     if column.dtype == object:
-        known = column if isinstance(column[0], str) else column[~pd.isna(column)]
+        known = column[:1] if isinstance(column[0], str) else column[~pd.isna(column)]
         return pd.api.types.infer_dtype(known) in _NUMERIC_OBJECTS | _TIME_OBJECTS
     return column.dtype.kind in "biufcMm"
 

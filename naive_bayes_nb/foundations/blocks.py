@@ -31,7 +31,7 @@ class CellError(ValueError, TypeError):
         advice = f"; to allow it, use NaiveBayes(features={{{self.column!r}: {self.remedy}}})"
         return message + advice if self.remedy else message
 
-# %% ../../nbs/1_foundations/05_blocks.ipynb #49bf4ebc
+# %% ../../nbs/1_foundations/05_blocks.ipynb #01b35dd4
 Factorised = tuple[Array, list[Any]]
 ONLY_ROW = np.zeros(1, np.intp)
 
@@ -43,21 +43,30 @@ def is_missing(value: Any) -> bool:
 
 def factorise(column: Any) -> Factorised:
     """Each cell's position among the column's distinct values (missing ones too), and those."""
+    if isinstance(column, np.ndarray) and not column.dtype.isnative:
+        column = column.astype(column.dtype.newbyteorder())
     if len(column) == 1:
         codes, distinct = ONLY_ROW, column
-    elif isinstance(column, np.ndarray) and column.dtype.kind in "OU" and len(column) > 500:
-        codes, examples = _by_bytes(column)
-        merged, distinct = pd.factorize(column[examples], use_na_sentinel=False)
-        codes = merged[codes]
+    elif _bytes_repeat(column):
+        groups, examples = _by_bytes(column)
+        codes, distinct = pd.factorize(column[examples])
+        codes = codes[groups]
     else:
-        swapped = isinstance(column, np.ndarray) and not column.dtype.isnative
-        column = column.astype(column.dtype.newbyteorder()) if swapped else column
-        codes, distinct = pd.factorize(column, use_na_sentinel=False, size_hint=256)
+        codes, distinct = pd.factorize(column, size_hint=256)
     if distinct.dtype in (np.float32, np.float16):
         distinct = distinct.astype(str).astype(np.float64)  # So that 0.1 is 0.1 in every width.
+    if len(codes) > 1 and codes.min() < 0:  # pandas gives missing cells the position -1.
+        return np.where(codes < 0, len(distinct), codes), [*distinct.tolist(), None]
     return codes, distinct.tolist()
 
-# %% ../../nbs/1_foundations/05_blocks.ipynb #e141bfe7
+# %% ../../nbs/1_foundations/05_blocks.ipynb #6f233de0
+def _bytes_repeat(column: Any) -> bool:
+    if not isinstance(column, np.ndarray) or len(column) <= 500:
+        return False
+    kind = column.dtype.kind
+    return kind == "U" or (kind == "O" and len(set(map(id, column[:256]))) < 128)
+
+
 def _by_bytes(column: Array) -> tuple[Array, Array]:
     """Each cell's group of cells with the same bytes, and the position of one cell of each."""
     kind, buffers = pa.binary(column.itemsize), [None, pa.py_buffer(column.tobytes())]

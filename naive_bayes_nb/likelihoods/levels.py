@@ -120,7 +120,7 @@ class Slots(dict[Hashable, int]):
     def __missing__(self, level: Hashable) -> int:
         return self.get(_twin(level), SKIPPED)
 
-# %% ../../nbs/2_likelihoods/01_levels.ipynb #d3bc5159
+# %% ../../nbs/2_likelihoods/01_levels.ipynb #d3ae1b8f
 class Vocabulary:
     """The slot of each level of each column. Equal values, such as 1 and 1.0, are one level."""
 
@@ -148,11 +148,12 @@ class Vocabulary:
                 if not known[level] or level in self.declared[column]:
                     known[level] = slots[level] = len(self.owners) + len(slots)
             if slots:
-                self._alike.pop(column, None)
-                self.owners += [column] * len(slots)
-                self._add_to_grid(column, slots)
+                self._record(column, slots)
 
-    def _add_to_grid(self, column: int, slots: dict[Any, int]) -> None:
+    def _record(self, column: int, slots: dict[Any, int]) -> None:
+        """Bring all else into step with a column's new `slots`."""
+        self._alike.pop(column, None)
+        self.owners += [column] * len(slots)
         limit = min(2**17, 2**22 // len(self.slots))
         numbers = (level for level in slots if isinstance(level, (int, float)))
         if whole := [int(level) for level in numbers if 0 <= level < limit and level % 1 == 0]:
