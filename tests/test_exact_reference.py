@@ -50,6 +50,7 @@ def exact_joint(examples, query, label, alpha, smoothed_prior):
     return product
 
 
+@pytest.mark.filterwarnings("ignore:skipped the columns")
 @given(EXAMPLES, ROWS, st.sampled_from([0, Fraction(1, 2), 1, 3]), st.booleans())
 def test_counting_likelihoods(examples, query, alpha, smoothed_prior):
     model = NaiveBayes(FEATURES, float(alpha), "smoothed" if smoothed_prior else None)

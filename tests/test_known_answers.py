@@ -50,6 +50,7 @@ def chance_of_a(columns, row, labels=AB, weights=None, **settings):
         ([None] * 4, "anything"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:skipped the columns")
 def test_a_second_column_with_no_evidence_changes_nothing(second, value):
     assert chance_of_a([G, second], [2, value]) == pytest.approx(expit(4), rel=1e-9)
 
@@ -133,6 +134,7 @@ def test_ddof():
     assert chance_of_a([G], [2], features=Gaussian(ddof=1)) == pytest.approx(expit(2))
 
 
+@pytest.mark.filterwarnings("ignore:skipped the columns")
 def test_an_unseen_level_is_skipped():
     columns = [list("ppqq"), list("uuuv")]
     assert chance_of_a(columns, ["p", "w"], list("aaab")) == pytest.approx(27 / 32)

@@ -97,6 +97,7 @@ def test_sparse_equals_dense(name, small_blocks):
 
 
 @pytest.mark.parametrize("name", ["GaussianNB", "BernoulliNB", "CategoricalNB"])
+@pytest.mark.filterwarnings("ignore:skipped the columns")
 def test_nan_is_skipped(name):
     gaps = X.astype(float)
     gaps[:, 0] = np.nan
@@ -106,6 +107,7 @@ def test_nan_is_skipped(name):
     assert_allclose(getattr(ours, name)().fit(gaps, Y).predict_proba(X), expected, atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:skipped the columns")
 def test_an_unseen_code_is_skipped():
     unseen = np.c_[np.full(300, 10**12), X[:, 1:]]
     expected = theirs.CategoricalNB().fit(X[:, 1:], Y).predict_proba(X[:, 1:])

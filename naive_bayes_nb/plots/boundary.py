@@ -66,7 +66,7 @@ def _banded_axis(levels: list[Any], codes: Array, seed: int) -> Axis:
     edges = np.linspace(-0.5, len(levels) - 0.5, each * len(levels) + 1)
     return Axis(edges, np.repeat(as_column(levels), each), points, levels)
 
-# %% ../../nbs/5_plots/05_boundary.ipynb #73f94c3f
+# %% ../../nbs/5_plots/05_boundary.ipynb #a53fb3d1
 def _axis(model: Model, table: Table, position: int) -> Axis:
     source, part = find_part(model, model.names[position])
     outcomes, column = source.scorer.outcomes(part), slice(position, position + 1)
@@ -75,7 +75,11 @@ def _axis(model: Model, table: Table, position: int) -> Axis:
     if spelling := getattr(kind, "spelling", ""):
         cells = table.apply(convert, ALL, column, spelling)
         return _numeric_axis(by_column(cells)[0])
-    if not (isinstance(kind, Binned) or source.block or outcomes.widths is not None):
+    cut = (
+        isinstance(getattr(kind, "grid", kind), Binned)
+        or getattr(kind, "threshold", None) is not None
+    )
+    if not (cut or source.block or outcomes.widths is not None):
         vocabulary = Vocabulary([levels := list(outcomes.values)])
         slots = table.apply(lambda block: recognise(vocabulary, block), ALL, column)
         codes = slots[0].astype(int) - 1

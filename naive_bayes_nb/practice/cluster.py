@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Answer', 'learn_partitions', 'answer_lazily']
 
-# %% ../../nbs/7_in_practice/05_cluster.ipynb #6800013d
+# %% ../../nbs/7_in_practice/05_cluster.ipynb #1fb1527b
 from collections.abc import Callable, Hashable
 from copy import copy, deepcopy
 from dataclasses import replace
@@ -18,7 +18,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..engine.additive import AdditiveClassifier
-from ..engine.features import decide
+from ..engine.features import decide, note_dates
 from ..engine.inputs import Table, read_table
 from ..engine.merging import merge_models
 from ..engine.model import Model, Term, new_summary
@@ -35,7 +35,7 @@ from naive_bayes_nb.practice.partitions import (
 )
 from .survey import settle
 
-# %% ../../nbs/7_in_practice/05_cluster.ipynb #54352c97
+# %% ../../nbs/7_in_practice/05_cluster.ipynb #405f6739
 def _with_likelihoods(model: Model, X: Collection, weight: Any) -> Model:
     """A copy of the model in which every column of `X` that has values has a likelihood."""
     columns = read_table(no_rows(X), model.batch_schema())
@@ -44,6 +44,8 @@ def _with_likelihoods(model: Model, X: Collection, weight: Any) -> Model:
     empty = Table(Dense(np.empty((0, width))), model.names)
     groups, waiting = decide([request for request in requests if request[0]], empty, None)
     new = [Term.of(group, width, new_summary(group, len(model.classes))) for group in groups]
+    for positions, likelihoods in groups:
+        note_dates(columns, likelihoods[0], positions)
     ready.terms, ready.reasons = model.terms + new, model.reasons | columns.reasons
     ready.waiting = waiting + [request for request in requests if not request[0]]
     return ready
