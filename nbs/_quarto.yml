@@ -7,6 +7,7 @@ format:
     theme: default
     html-math-method: mathml
     css: styles.css
+    filters: [offline.lua]
     toc: true
     grid:
       body-width: 900px

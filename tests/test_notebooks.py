@@ -41,12 +41,12 @@ def exported(root):
     return {path: text for path, text in sources.items() if path.name != "__init__.py"}
 
 
-def text_outputs(path):
+def text_outputs(path, stream="stdout"):
     return [
         output.get("text") or output.get("data", {}).get("text/plain")
         for cell in nbformat.read(path, 4).cells
         for output in cell.get("outputs", [])
-        if output.get("name") != "stderr"
+        if output.get("name", "stdout") == stream
     ]
 
 
@@ -59,6 +59,9 @@ def test_export_is_current(project):
 def test_notebook_runs_and_its_outputs_are_current(path, project):
     nbdev("test", path, "--save", "--n-workers", "0", cwd=project)
     nbdev("clean", "--fname", path, cwd=project)
+    assert "Warning: " not in str(text_outputs(ROOT / path, "stderr")), (
+        "a warning holds local paths"
+    )
     stored = text_outputs(ROOT / path)
     assert text_outputs(project / path) == stored, f"run nbdev-test {path} --save && nbdev-clean"
 

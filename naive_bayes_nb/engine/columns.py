@@ -31,7 +31,7 @@ from naive_bayes_nb.foundations.blocks import (
 from ..foundations.kernels import Array, Floats, Result
 from ..likelihoods.terms import StringBlock
 
-# %% ../../nbs/3_engine/02_columns.ipynb #4480ebdd
+# %% ../../nbs/3_engine/02_columns.ipynb #2b3dab9b
 Column = Any  # A NumPy array, an Arrow array or chunked array, or a pandas Categorical.
 ARROW = (pa.Array, pa.ChunkedArray)
 _NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
@@ -61,13 +61,15 @@ def as_column(values: Any) -> Column:
         values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
     if isinstance(values, (pd.arrays.ArrowExtensionArray, *_NULLABLE, np.ma.MaskedArray)):
         values = pa.array(values)
+    elif isinstance(getattr(values, "dtype", None), pd.DatetimeTZDtype):
+        values = pa.array(values)  # NumPy would make an object of each cell.
     elif hasattr(values, "to_arrow"):
         values = values.to_arrow()
     if isinstance(values, ARROW):
         return _from_arrow(values)
     return values if isinstance(values, pd.Categorical) else np.asarray(values)
 
-# %% ../../nbs/3_engine/02_columns.ipynb #79b57aec
+# %% ../../nbs/3_engine/02_columns.ipynb #26e101c3
 def _not_a_level(column: Column) -> CellError:
     cells = column.to_pylist() if isinstance(column, ARROW) else column
     row = next((i for i, cell in enumerate(cells) if not pd.api.types.is_hashable(cell)), 0)
@@ -84,6 +86,8 @@ def to_levels(column: Column) -> Factorised:
             return factorise(column)
         if pa.types.is_dictionary(column.type):
             column = column.cast(column.type.value_type)
+        if pa.types.is_timestamp(column.type):
+            return factorise(pd.Index(column.to_pandas()))
         if pa.types.is_floating(column.type) or pa.types.is_null(column.type):
             return factorise(np.asarray(column))
         encoded = column.dictionary_encode(null_encoding="encode")

@@ -183,9 +183,9 @@ def _gather(groups: Sequence[Group]) -> Group:
     order = positions.argsort()
     return Group(positions[order], [likelihoods[i] for i in order])
 
-# %% ../../nbs/3_engine/08_features.ipynb #fe3bb992
+# %% ../../nbs/3_engine/08_features.ipynb #d3bdcfbc
 def note_dates(table: Table, choice: Likelihood, positions: Array) -> None:
-    """Record which columns hold dates, so that they are shown as dates and take no plain numbers."""
+    """Record which columns hold dates, which are shown as dates and take no plain numbers."""
     if isinstance(table.block, Columns) and not isinstance(choice, (Categorical, Text)):
         for j in positions.tolist():
             if "%" in getattr(choice, "spelling", ""):
