@@ -119,9 +119,9 @@ def onnx_job(reference: Any, X: Any) -> Callable[[], object]:
 
 def time_job(job: Job, peers: bool) -> dict[str, object]:
     X, y, mine, reference = fitted_pair(job)
-    our_fit, their_fit = race(lambda: mine.fit(X, y), lambda: reference.fit(X, y), rounds=2)
+    our_fit, their_fit = race(lambda: mine.fit(X, y), lambda: reference.fit(X, y), rounds=4)
     predict, their_predict = race(
-        *(partial(m.predict_proba, X) for m in (mine, reference)), rounds=2
+        *(partial(m.predict_proba, X) for m in (mine, reference)), rounds=4
     )
     row = {"work": str(job), "fit ms": our_fit * 1e3, "fit ratio": their_fit / our_fit}
     row |= {"predict ms": predict * 1e3, "predict ratio": their_predict / predict}
