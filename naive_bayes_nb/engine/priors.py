@@ -39,15 +39,15 @@ def _given(priors: Any, classes: Array) -> Floats:
         raise ValueError(f"priors must sum to 1, not {shares.sum():.6g}")
     return shares
 
-# %% ../../nbs/3_engine/05_priors.ipynb #c14d0078
+# %% ../../nbs/3_engine/05_priors.ipynb #5860f6e5
 def class_prior(priors: Priors, classes: Array, weights: Floats, alpha: float) -> Floats:
     """P(class), from the classes' total `weights` or as given."""
     if priors is None:
-        return smooth(weights, weights.sum(), len(classes), 0)
+        return smooth(weights, weights.sum(keepdims=True), len(classes), 0)
     if not isinstance(priors, str):
         return _given(priors, classes)
     if priors == "smoothed":
-        return smooth(weights, weights.sum(), len(classes), alpha)
+        return smooth(weights, weights.sum(keepdims=True), len(classes), alpha)
     if priors == "uniform":
         return np.full(len(classes), 1 / len(classes))
     raise ValueError(f"priors must be None, 'smoothed', 'uniform' or probabilities, not {priors!r}")

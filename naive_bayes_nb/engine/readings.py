@@ -131,7 +131,7 @@ def _misfit(cells: pa.Array, numbers: Floats, mixed: bool) -> Reading:
         raise CellError(row, 0, problem, "Categorical()")
     return Reading(LEVELS, f"not all numbers: it has {cell}")
 
-# %% ../../nbs/3_engine/07_readings.ipynb #f0348d80
+# %% ../../nbs/3_engine/07_readings.ipynb #74c2ec91
 def _as_numbers(column: Column, sample: list[str], name: Hashable) -> Reading | None:
     """The reading of a column of strings, if most of them are numbers or dates."""
     distinct = [cell for cell in dict.fromkeys(sample) if cell.strip().lower() not in MARKS]
@@ -150,7 +150,7 @@ def _as_numbers(column: Column, sample: list[str], name: Hashable) -> Reading | 
     spelling, numbers = next(iter(readings.items()))
     if np.isinf(numbers).any():
         mixed = readable >= 0.9 and readable > np.isfinite(trial[spelling]).mean()
-        return None if is_id_name(name) else _misfit(cells, numbers, mixed)
+        return None if is_id_name(name) else _misfit(cells, numbers, bool(mixed))
     if np.isnan(numbers).sum() > cells.null_count and np.nanmin(numbers) == np.nanmax(numbers):
         return None  # With one number and a mark, such as "1" and "-", the mark is a level.
     dated = "%" in spelling or re.match(ISO_DATE, figures[0])

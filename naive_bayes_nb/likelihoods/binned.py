@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Bins', 'quantile_cuts', 'Binned']
 
-# %% ../../nbs/2_likelihoods/03_binned.ipynb #4f676f42
+# %% ../../nbs/2_likelihoods/03_binned.ipynb #71316c62
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ..foundations.blocks import LARGEST, Block, by_column, check_numbers
-from ..foundations.kernels import Codes, Floats, kernel
+from ..foundations.kernels import Array, Codes, Floats, kernel
 from ..foundations.likelihood import Likelihood, Scorer
 from .categorical import LevelCounts, given_levels
 from .levels import SKIPPED, Vocabulary
@@ -65,9 +65,10 @@ class Bins(Vocabulary):
             check_numbers(block.floats())
         return slots
 
-# %% ../../nbs/2_likelihoods/03_binned.ipynb #e1377fcf
+# %% ../../nbs/2_likelihoods/03_binned.ipynb #f6d967d4
 def quantile_cuts(values: Floats, n_bins: int, weights: Floats | None = None) -> Floats:
     """At most `n_bins - 1` cuts that share the weight of `values` (none missing) evenly."""
+    mass: Array
     if weights is None:
         distinct, mass = np.unique(values, return_counts=True)
     else:

@@ -27,7 +27,7 @@ def draw_rows(n_rows: int, weights: Floats | None, limit: int) -> Array:
     rows = points if weights is None else np.searchsorted(weights.cumsum(), points, side="right")
     return np.minimum(rows.astype(np.intp), n_rows - 1)
 
-# %% ../../nbs/6_tuning/08_sampling.ipynb #13e0ce7a
+# %% ../../nbs/6_tuning/08_sampling.ipynb #68d4fed6
 def number_grid(block: Block, name: Hashable, given: Binned | None) -> tuple[Tuned, Codes]:
     """One numeric column's grid, with no weights yet, and each row's slot."""
     check_numbers(block.floats())
@@ -35,7 +35,7 @@ def number_grid(block: Block, name: Hashable, given: Binned | None) -> tuple[Tun
         by_column(block)[0], return_inverse=True, return_counts=True
     )
     known = ~np.isnan(distinct)
-    grid = given or Binned(fine_cuts(distinct[known], counts[known] * 1.0).tolist())
+    grid = given or Binned(fine_cuts(distinct[known], counts[known].astype(np.float64)).tolist())
     bins, size = np.searchsorted(grid.cuts, distinct[known]), len(grid.cuts) + 1
     if given:
         bins = BinReader([given]).own_slots(Dense(distinct[known, None]))[0] - FIRST
