@@ -298,3 +298,11 @@ def test_version_1_files(name, row, chance_of_a):
 def test_a_version_1_model_goes_on_learning():
     model = load(VERSION_1 / "mixed.nbz").partial_fit({"colour": "g", "note": "new"}, ["a"])
     assert model.tables(counts=True)["colour"]["a"].to_dict() == {"g": 1, "r": 2}
+
+
+@pytest.mark.parametrize("name", ["tuned", "more_likelihoods"])
+def test_version_1_files_answer_as_they_did_before_saving(name):
+    """These two learned simulated rows, and their answers were recorded as they were written."""
+    recorded = json.loads((VERSION_1 / "answers.json").read_text("utf-8"))
+    found = load(VERSION_1 / f"{name}.nbz").predict_proba(recorded["rows"])[:, 0]
+    assert_allclose(found, recorded[name], rtol=1e-9)
