@@ -439,6 +439,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                       'naive_bayes_nb/engine/inputs.py'),
                                               'naive_bayes_nb.engine.inputs.Table.apply': ( '3_engine/inputs.html#table.apply',
                                                                                             'naive_bayes_nb/engine/inputs.py'),
+                                              'naive_bayes_nb.engine.inputs.Table.empty': ( '3_engine/inputs.html#table.empty',
+                                                                                            'naive_bayes_nb/engine/inputs.py'),
                                               'naive_bayes_nb.engine.inputs.Table.row_name': ( '3_engine/inputs.html#table.row_name',
                                                                                                'naive_bayes_nb/engine/inputs.py'),
                                               'naive_bayes_nb.engine.inputs.Table.shards': ( '3_engine/inputs.html#table.shards',

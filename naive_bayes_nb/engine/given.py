@@ -16,7 +16,6 @@ from .features import DROP, Features, Group, decide
 from .inputs import Names, Table
 from .model import Model, Term
 from .priors import declared_classes
-from ..foundations.blocks import Dense
 from ..foundations.kernels import Array
 from ..foundations.likelihood import Alpha, Likelihood, Scorer, State, Summary
 from ..likelihoods.categorical import Categorical
@@ -116,7 +115,7 @@ def _given_table(
     frame = frame.reindex(list(key)) if joint else frame
     return frame[classes].astype(np.float64).rename_axis(index=[key])
 
-# %% ../../nbs/3_engine/11_given.ipynb #0bb9c371
+# %% ../../nbs/3_engine/11_given.ipynb #430cd187
 def model_from_tables(
     priors: Mapping[Any, float], tables: Mapping[Any, Any], features: Features, strict: bool
 ) -> Model:
@@ -127,7 +126,7 @@ def model_from_tables(
     model = Model(names, features, 0.0, priors)
     model.add_classes(declared_classes(priors))
     model.frozen = True
-    no_rows = Table(Dense(np.empty((0, len(names)))), names)
+    no_rows = Table.empty(names)
     requests = [(choice or Categorical(), positions) for choice, positions in model.waiting]
     groups, model.waiting = decide(requests, no_rows, None)
     if model.waiting:

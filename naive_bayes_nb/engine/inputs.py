@@ -34,7 +34,7 @@ from .spellings import ISO_DATE
 from ..foundations.blocks import ALL, Block, CellError, Dense, Index, Sparse
 from ..foundations.kernels import Array, Result, row_shards
 
-# %% ../../nbs/3_engine/03_inputs.ipynb #392b4c9e
+# %% ../../nbs/3_engine/03_inputs.ipynb #972eb1ea
 Names = Sequence[Hashable]
 
 
@@ -48,6 +48,11 @@ class Table:
     kept: Array | None = None  # The rows' positions in X, if some were left out.
     documents: bool = False  # Whether X was a plain list of strings.
     reasons: dict[int, str] = field(default_factory=dict)  # Why inference read a column as it did.
+
+    @classmethod
+    def empty(cls, names: Names) -> "Table":
+        """A table with these columns and no rows."""
+        return cls(Dense(np.empty((0, len(names)))), names)
 
     def row_name(self, rows: slice, row: int) -> int | str:
         """What the user calls the `row`-th of these `rows`."""
@@ -182,7 +187,7 @@ def _from_documents(X: Any, schema: Schema | None) -> Table:
     index = X.index if isinstance(X, pd.Series) else None
     return Table(Columns([column], len(column)), range(1), index, documents=True)
 
-# %% ../../nbs/3_engine/03_inputs.ipynb #c25fb250
+# %% ../../nbs/3_engine/03_inputs.ipynb #a2329944
 def _from_array(array: Array, schema: Schema | None) -> Table:
     if array.dtype.names and array.ndim == 1:
         return _from_columns(array, list(array.dtype.names), len(array), schema)
@@ -198,8 +203,7 @@ def _from_array(array: Array, schema: Schema | None) -> Table:
 
 def _from_rows(rows: Sequence[Any], schema: Schema | None) -> Table:
     if not rows:
-        names = [] if schema is None else schema.names
-        return Table(Dense(np.empty((0, len(names)))), names)
+        return Table.empty([] if schema is None else schema.names)
     if len(rows) == 1 and type(rows[0]) is str and (schema is None or len(schema.names) == 1):
         return Table(Row(rows), range(1), documents=True)
     if isinstance(rows[0], Mapping):

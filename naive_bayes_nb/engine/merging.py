@@ -17,7 +17,7 @@ from .features import Group, decide, read_features
 from .given import model_features
 from .inputs import Table
 from .model import Model, Term, class_numbers, new_summary
-from ..foundations.blocks import ALL, Dense
+from ..foundations.blocks import ALL
 from ..foundations.kernels import Array
 
 # %% ../../nbs/3_engine/18_merging.ipynb #16ccf0a0
@@ -52,7 +52,7 @@ def _common_features(ours: Model, theirs: Model) -> dict[Any, Any]:
                 )
     return left | right
 
-# %% ../../nbs/3_engine/18_merging.ipynb #3cd48d6b
+# %% ../../nbs/3_engine/18_merging.ipynb #697d3f2d
 def _groups(ours: Model, theirs: Model) -> list[Group]:
     layouts = [
         [(t.positions.tolist(), list(t.likelihoods)) for t in m.terms] for m in (ours, theirs)
@@ -60,7 +60,7 @@ def _groups(ours: Model, theirs: Model) -> list[Group]:
     if ours.names == theirs.names and layouts[0] == layouts[1]:
         return [Group(term.positions, term.likelihoods) for term in ours.terms]
     requests = read_features(_common_features(ours, theirs), ours.names)
-    no_rows = Table(Dense(np.empty((0, len(ours.names)))), ours.names)
+    no_rows = Table.empty(ours.names)
     return decide([request for request in requests if request[0]], no_rows, None)[0]
 
 # %% ../../nbs/3_engine/18_merging.ipynb #7fa93ac1

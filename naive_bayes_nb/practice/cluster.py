@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Answer', 'learn_partitions', 'answer_lazily']
 
-# %% ../../nbs/7_in_practice/05_cluster.ipynb #1fb1527b
+# %% ../../nbs/7_in_practice/05_cluster.ipynb #df81b5f0
 from collections.abc import Callable, Hashable
 from copy import copy, deepcopy
 from dataclasses import replace
@@ -13,7 +13,6 @@ from functools import partial
 from typing import Any
 
 import dask.array as da
-import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
@@ -22,7 +21,6 @@ from ..engine.features import decide, note_dates
 from ..engine.inputs import Table, read_table
 from ..engine.merging import merge_models
 from ..engine.model import Model, Term, new_summary
-from ..foundations.blocks import Dense
 from naive_bayes_nb.practice.partitions import (
     Collection,
     add_in_tree,
@@ -35,13 +33,13 @@ from naive_bayes_nb.practice.partitions import (
 )
 from .survey import settle
 
-# %% ../../nbs/7_in_practice/05_cluster.ipynb #405f6739
+# %% ../../nbs/7_in_practice/05_cluster.ipynb #46c55f0e
 def _with_likelihoods(model: Model, X: Collection, weight: Any) -> Model:
     """A copy of the model in which every column of `X` that has values has a likelihood."""
     columns = read_table(no_rows(X), model.batch_schema())
     requests = settle(model.waiting, X, weight, columns)
     width, ready = len(model.names), copy(model)
-    empty = Table(Dense(np.empty((0, width))), model.names)
+    empty = Table.empty(model.names)
     groups, waiting = decide([request for request in requests if request[0]], empty, None)
     new = [Term.of(group, width, new_summary(group, len(model.classes))) for group in groups]
     for positions, likelihoods in groups:
