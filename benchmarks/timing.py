@@ -9,7 +9,7 @@ from pathlib import Path
 import joblib
 import pandas as pd
 
-RESULTS = Path(__file__).parent.parent / "nbs" / "9_reference" / "results"
+RESULTS = Path(__file__).parent.parent / "nbs" / "reference" / "results"
 
 
 def race(*jobs: Callable[[], object], seconds: float = 1.0, rounds: int = 3) -> list[float]:
