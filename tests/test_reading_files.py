@@ -11,10 +11,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from naive_bayes_nb.practice import delimited
-from naive_bayes_nb.practice.delimited import Dialect, Layout, read_cells
-from naive_bayes_nb.practice.files import Rows, TableFile
-from naive_bayes_nb.practice.writing import csv_lines
+from naive_bayes_nb.data import decoding
+from naive_bayes_nb.data.delimited import Dialect, read_cells
+from naive_bayes_nb.data.files import TableFile
+from naive_bayes_nb.data.formats import Layout
+from naive_bayes_nb.data.rows import Rows, as_text
+from naive_bayes_nb.export.csv import csv_lines
 
 HEADER = ["city", "code", "note", "label"]
 ROWS = [
@@ -35,7 +37,8 @@ def read(path, target="label", **layout):
     file = TableFile(path, [target], Layout(**layout))
     file.find(target)
     cells = Rows.join([rows for rows, _ in file.batches()]).cells
-    return [list(row.values()) for row in cells.to_pylist()]
+    columns = [as_text(column).to_pylist() for column in cells.columns]
+    return list(map(list, zip(*columns, strict=True)))
 
 
 @pytest.fixture
@@ -62,6 +65,9 @@ WAYS = {
     "title that is a name": "Label\n" + CLEAN,
     "comments": "# exported today\nsep=,\n" + CLEAN,
     "spaces": saved(delimiter="|", quoting=csv.QUOTE_ALL).replace("|", ", "),
+    "backslashes": CLEAN.replace('""olá""', '\\"olá\\"').replace('5""', '5\\"'),
+    "more spaces": saved(delimiter="|", quoting=csv.QUOTE_ALL).replace("|", ",   "),
+    "title on two lines": '"Survey\nof cities"\n' + CLEAN,
     "capitals": CLEAN.replace("label", " LABEL "),
 }
 
@@ -91,14 +97,14 @@ def test_chinese_in_gbk(write):
 
 
 def test_json_keys_may_come_late_and_change_type(write, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 8)
+    monkeypatch.setattr(decoding, "BLOCK", 8)
     objects = [{"label": 1}, {"label": "1", "a/b.c": [1]}, {"a/b.c": True}]
     path = write("\n".join(map(json.dumps, objects)), "t.jsonl")
     assert read(path) == [["1", None], ["1", "[1]"], [None, "true"]]
 
 
 def test_utf8_and_quotes_may_first_appear_late(write, monkeypatch):
-    monkeypatch.setattr(delimited, "BLOCK", 64)
+    monkeypatch.setattr(decoding, "BLOCK", 64)
     assert read(write("a,label\n" + "x,y\n" * 99 + '"é, è",z\n'))[-1] == ["é, è", "z"]
 
 
@@ -163,7 +169,72 @@ def test_cells_survive_writing_and_reading_in_blocks_of_any_size(rows, size):
     data = csv_lines([pa.array(column) for column in zip(*rows, strict=True)]).to_pybytes()
     assert list(csv.reader(io.StringIO(data.decode(), newline=""))) == rows
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(delimited, "BLOCK", size)
+        patch.setattr(decoding, "BLOCK", size)
         text = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
-        table = pa.concat_tables(read_cells(text, Dialect(",", True), 2, 1, True))
+        blocks = iter(lambda: decoding.read_lines(text), b"")
+        table = pa.concat_tables(read_cells(blocks, Dialect(",", True), 2, 1, True))
     assert [list(row.values()) for row in table.to_pylist()] == rows
+
+
+def test_a_backslash_before_a_quote_may_first_appear_late(write, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK", 64)
+    rows = read(write("a,label\n" + "x,y\n" * 99 + '"say \\"no\\", C:\\\\",C:\\dir\n'))
+    assert len(rows) == 100 and rows[-1] == ['say "no", C:\\', "C:\\dir"]
+
+
+def test_a_backslash_is_only_text_in_a_standard_file(write):
+    rows = [["C:\\my, own\\", "x"], ['\\"quoted\\"', "y"]]
+    assert read(write(saved([["path", "label"], *rows]))) == rows
+
+
+@pytest.mark.parametrize("size", range(12, 40))
+def test_a_sample_may_end_inside_a_cell(size, write, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK", size)
+    rows = [["one\ntwo\nthree"], ["four\nfive"]] * 4
+    assert read(write(saved([["label"], *rows]))) == rows
+
+
+@pytest.mark.parametrize("header", ["", "column1;column2\n"])
+def test_decimal_commas_are_not_separators(header, write):
+    assert read(write(header + "1,5;2,5\n" * 9), "column1") == [["1,5", "2,5"]] * 9
+
+
+def test_rows_keep_their_numbers_past_blank_lines(write):
+    file = TableFile(write('a,label\n\n  \n"1\n1",x\n,,,\n2,y\n'), ["label"])
+    ((rows, _),) = file.batches()
+    assert rows.numbers.tolist() == [4, 6] and file.notes == ["empty rows skipped: 3"]
+
+
+@pytest.mark.parametrize("encoding", ["cp850", "cp1252", "mac-roman", "gb18030", "utf-16-le"])
+def test_known_words_settle_the_encoding(encoding, write):
+    path = write(("city,label\n" + "Köln,x\nLyon,y\n" * 20).encode(encoding))
+    ((rows, _),) = TableFile(path, ["label"], known=["KÖLN", "Nîmes"]).batches()
+    assert rows.column("city").to_pylist() == ["Köln", "Lyon"] * 20
+
+
+def test_a_guessed_code_page_is_shown(write):
+    path = write(CLEAN.encode("cp1252"))
+    (note,) = TableFile(path, ["label"]).notes
+    assert "'Zürich'" in note and "--encoding" in note
+    assert not TableFile(path, ["label"], Layout("cp1252")).notes
+
+
+@pytest.mark.parametrize("cell", ["x" * 1000, "é" * 500, '"' + "x\n" * 600 + '"'])
+@pytest.mark.parametrize("before", [0, 50])
+def test_a_row_past_the_limit_is_refused(cell, before, write, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK", 64)
+    path = write("a,label\n" + "x,y\n" * before + f"{cell},y\n")
+    assert len(read(path)) == before + 1
+    monkeypatch.setattr(decoding, "LONGEST_ROW", 1000)
+    with pytest.raises(ValueError, match="longer than"):
+        read(path)
+
+
+def test_typed_numbers_stay_apart_from_text(tmp_path):
+    frame = pd.DataFrame({"mixed": [1.125, "1.125", None], "label": [1.5, 2, 3]})
+    frame.to_excel(tmp_path / "t.xlsx", index=False)
+    frame.to_json(tmp_path / "t.jsonl", orient="records", lines=True)
+    for name in ["t.xlsx", "t.jsonl"]:
+        ((rows, _),) = TableFile(tmp_path / name, ["label"]).batches()
+        assert rows.column("mixed").tolist() == [1.125, "1.125", None]
+        assert rows.column("label").to_pylist() == [1.5, 2, 3]
