@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SEPARATORS', 'Dialect', 'Heading', 'sniff', 'read_cells']
 
-# %% ../../nbs/source/data/delimited.ipynb #b2fcc10b
+# %% ../../nbs/source/data/delimited.ipynb #5ed4bac4
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,13 +13,22 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from .decoding import check_length
 from .headers import TOP_ROWS, count_names, find_header
 
-# %% ../../nbs/source/data/delimited.ipynb #2367bcbc
+# %% ../../nbs/source/data/delimited.ipynb #d65229b0
+def _quotes_pair_up(lines: bytes, separator: str) -> bool:
+    """Whether the quotes open and close cells by turns: the usual case, and quick to check."""
+    content = np.frombuffer(lines, np.uint8)
+    quotes = np.flatnonzero(content == ord('"'))
+    outside = content[quotes[::2] - 1].tobytes() + content[quotes[1::2] + 1].tobytes()
+    return len(quotes) % 2 == 0 and not outside.translate(None, f'{separator}"\r\n'.encode())
+
+
 @dataclass(frozen=True)
 class Dialect:
     """How cells are set apart."""
@@ -32,7 +41,7 @@ class Dialect:
     def split(self, lines: bytes, rest: bytes = b"") -> tuple[bytes, bytes]:
         """The whole records in an earlier `rest` and these `lines`, and what is left over."""
         data = rest + (re.sub(rb'(\\)\\|\\(")', rb"\1\2\2", lines) if self.backslash else lines)
-        if not self.quotes or b'"' not in data:
+        if not self.quotes or _quotes_pair_up(data, self.separator):
             return data, b""
         ends = re.escape(self.separator.encode()) + rb"\r\n"
         cell_start, opened = rb"(?<![^%b])" % ends, rb'"[^"]*+(?:""[^"]*+)*+'
@@ -156,7 +165,7 @@ def sniff(
     dialects = _dialects(sample, separator, quotes)
     return max((_heading(sample, dialect, wanted, has_header) for dialect in dialects), key=merit)
 
-# %% ../../nbs/source/data/delimited.ipynb #8cd268e9
+# %% ../../nbs/source/data/delimited.ipynb #91bb4a15
 def _rows(records: bytes, dialect: Dialect, width: int, first_row: int) -> pa.Table:
     """One row for each record; a blank one is a row of nulls."""
     table, others = dialect.parse(records, width)
@@ -178,8 +187,7 @@ def _may_be_merged(records: bytes, table: pa.Table, separator: str) -> bool:
     lines = filter(bytes.strip, io.BytesIO(records))
     return (
         table.num_columns > 1
-        and b'"' in records
-        and records.count(b"\n") > len(table)
+        and any(b"\n" in bytes(column.chunk(0).buffers()[2] or b"") for column in table.columns)
         and all(line.count(separator.encode()) == table.num_columns - 1 for line in lines)
     )
 
