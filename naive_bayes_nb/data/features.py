@@ -41,15 +41,14 @@ class Written(Likelihood):
     def estimate(self, statistic: Any, alpha: Any) -> Any:
         return self.likelihood.estimate(statistic, alpha)
 
-# %% ../../nbs/source/data/features.ipynb #6c770709
+# %% ../../nbs/source/data/features.ipynb #b8c35337
 def _named_spec(choice: Likelihood | str, positions: Sequence[int]) -> ColumnSpec:
     if not isinstance(choice, Likelihood):
         return ColumnSpec(reason="as given", named=True, decided=True)
-    spelling = ""
     if isinstance(choice, Written):
-        choice, spelling = choice.likelihood, choice.spelling
+        return ColumnSpec(None, choice.likelihood, choice.spelling, "as given", named=True)
     block = positions if choice.joint else ()
-    return ColumnSpec(None, choice, spelling, "as given", named=True, block=block)
+    return ColumnSpec(None, choice, reason="as given", named=True, block=block)
 
 
 def _positions(key: Any, choice: Any, position_of: Mapping[Hashable, int]) -> list[int]:
