@@ -1,9 +1,11 @@
 """Documents in any language, from the tokenizer to the classifier."""
 
+import json
 import pickle
 import sys
 import unicodedata
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,10 +18,12 @@ from scipy.sparse import csr_array
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import ComplementNB, MultinomialNB
 
-from naive_bayes_nb import Categorical, Gaussian, NaiveBayes, Text
-from naive_bayes_nb.engine.columns import Row
-from naive_bayes_nb.likelihoods.lexicon import Lexicon, tally
-from naive_bayes_nb.likelihoods.tokens import as_tokens, character_tables, ngrams, split_words
+from naive_bayes_nb import Categorical, Gaussian, NaiveBayes, Text, load
+from naive_bayes_nb.data.columns import Row
+from naive_bayes_nb.text.analysis import canonical_words
+from naive_bayes_nb.text.characters import characters
+from naive_bayes_nb.text.lexicon import Lexicon, tally
+from naive_bayes_nb.text.tokens import as_tokens, ngrams, split_words
 
 MESSAGES = ["Win a prize", "Prize! Win cash", "a lunch", "lunch today"]
 LABELS = ["spam", "spam", "genuine", "genuine"]
@@ -54,6 +58,9 @@ def corpus(n=300, seed=0):
         ("🇫🇷🇩🇪👩\u200d🔬", "🇫🇷 🇩🇪 👩\u200d🔬"),
         ("pri\u00adz\u200de\0£5", "prize £ 5"),
         ("\u0301 ... \u200d", ""),
+        ("cafe\u00ad\u0301 J\u030c \u01f0", "café \u01f0 \u01f0"),
+        # Editions of Unicode differ on these: a star, a heart, a new emoji and a new letter.
+        ("★ ♥ \U0001fa77 \U0001e030", "♥ \U0001fa77 \u0430"),
     ],
 )
 def test_terms(document, expected):
@@ -67,10 +74,58 @@ def test_normal_forms_give_the_same_terms(document):
 
 
 def test_no_fold_outgrows_the_room_that_the_kernel_leaves():
-    _, folds = character_tables()
-    assert len(folds) == sys.maxunicode + 1
-    for point in np.flatnonzero(folds):
-        assert int(folds[point]).bit_length() <= 8 * 3 * len(chr(point).encode())
+    sizes = np.diff(characters().bounds)
+    assert len(sizes) == sys.maxunicode + 1
+    for point in np.flatnonzero(sizes > 1):
+        assert sizes[point] <= 6 * len(chr(point).encode())
+    assert terms("\ufdfa" * 999, "A" * 999) == [
+        unicodedata.normalize("NFKC", "\ufdfa" * 999).split(),
+        ["a" * 999],
+    ]
+
+
+def by_python(text):
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFKD", text).casefold())
+
+
+def test_every_old_letter_has_the_normal_form_that_python_gives():
+    known = filter(lambda c: unicodedata.ucd_3_2_0.category(c)[0] in "LNPS", map(chr, range(2**17)))
+    letters = sorted(set(known) - set("\u115f\u1160\u3164\uffa0"))  # These are invisible.
+    assert canonical_words(letters) == list(map(by_python, letters))
+
+
+@given(
+    st.lists(st.text("aEǰİßᾷΩệ한하ᄒᆫかｶﾞকো \u0301\u0302\u0323\u0334\u0345\u09be\u1161", max_size=9))
+)
+def test_marks_are_sorted_and_joined_as_python_does(words):
+    assert canonical_words(words) == list(map(by_python, words))
+
+
+def test_a_missing_document_has_no_words_whatever_lies_under_it():
+    _, offsets, data = pa.array(["one", "two"], pa.large_string()).buffers()
+    masked = pa.LargeStringArray.from_buffers(2, offsets, data, pa.py_buffer(b"\x02"))
+    assert split_words(masked).tolist() == [[], ["two"]]
+
+
+def test_bytes_that_are_not_utf8_are_refused():
+    with pytest.raises(ValueError, match="UTF8"):
+        split_words(pa.array([b"caf\xf4"], pa.large_binary()).view(pa.large_string()))
+
+
+@pytest.mark.parametrize("pyarrow", [25, 27])
+def test_a_model_saved_under_either_pyarrow_keeps_its_words(pyarrow):
+    """The first release saved these. Under pyarrow 25 it stored accents and Hangul in pieces."""
+    folder = Path(__file__).parent / "models" / "accents"
+    case = json.loads((folder / "case.json").read_text("utf-8"))
+    vectoriser = CountVectorizer(ngram_range=(1, 2), preprocessor=by_python, token_pattern=r"\S+")
+    theirs = MultinomialNB().fit(vectoriser.fit_transform(case["documents"]), case["labels"])
+    model = load(folder / f"pyarrow_{pyarrow}.nbz")
+    for _ in range(2):
+        expected = theirs.predict_proba(vectoriser.transform(case["new"]))
+        np.testing.assert_allclose(model.predict_proba(case["new"]), expected)
+        assert model.tables()[0].index.tolist() == vectoriser.get_feature_names_out().tolist()
+        model.partial_fit(case["documents"][:1], case["labels"][:1])
+        theirs.partial_fit(vectoriser.transform(case["documents"][:1]), case["labels"][:1])
 
 
 @given(st.lists(st.lists(st.text("ab\0é", max_size=4))))
