@@ -106,7 +106,7 @@ def _store(path: Path, entry: str, content: bytes) -> None:
                     new.writestr(name, old.read(name))
     _remove_orphans(path.parent)
 
-# %% ../../nbs/source/core/kernel_cache.ipynb #0044db52
+# %% ../../nbs/source/core/kernel_cache.ipynb #d830506c
 class KernelCache(NullCache):
     """Loads and saves one kernel's machine code. It never raises."""
 
@@ -120,7 +120,7 @@ class KernelCache(NullCache):
         checked = numba.config.BOUNDSCHECK  # type: ignore[attr-defined]
         return f"{name}/{version}/{_digest(types, codegen.magic_tuple(), checked)}"
 
-    def load_overload(self, sig: Any, target_context: Any) -> CompileResult | None:
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
         for path in cache_files():
             with suppress(Exception), ZipFile(path) as archive:
