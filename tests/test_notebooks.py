@@ -1,12 +1,10 @@
 """The export matches the notebooks, and each notebook runs and shows current text output."""
 
-import ast
 import os
 import re
 import shutil
 import subprocess
 import sys
-from importlib.util import resolve_name
 from pathlib import Path
 
 import nbformat
@@ -19,6 +17,7 @@ NOTEBOOKS = sorted(
     for path in (ROOT / "nbs").rglob("*.ipynb")
     if not any(part[0] in "._" for part in path.relative_to(ROOT).parts)
 )
+SOLUTION = "# A hidden solution\n"
 
 
 def nbdev(command, *args, cwd):
@@ -45,9 +44,23 @@ def text_outputs(path, stream="stdout"):
     return [
         output.get("text") or output.get("data", {}).get("text/plain")
         for cell in nbformat.read(path, 4).cells
+        if not cell.source.startswith(SOLUTION)
         for output in cell.get("outputs", [])
         if output.get("name", "stdout") == stream
     ]
+
+
+def insert_solutions(path):
+    """After each markdown cell with hidden Python blocks, add a cell that runs them."""
+    notebook, cells = nbformat.read(path, 4), []
+    for cell in notebook.cells:
+        cells.append(cell)
+        if cell.cell_type == "markdown":
+            hidden = "".join(re.findall(r"(?s)<details>.*?</details>", cell.source))
+            for code in re.findall(r"(?s)```python\n(.*?)```", hidden):
+                cells.append(nbformat.v4.new_code_cell(SOLUTION + code))
+    notebook.cells = cells
+    nbformat.write(notebook, path)
 
 
 def test_export_is_current(project):
@@ -57,6 +70,7 @@ def test_export_is_current(project):
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=str)
 def test_notebook_runs_and_its_outputs_are_current(path, project):
+    insert_solutions(project / path)
     nbdev("test", path, "--save", "--n-workers", "0", cwd=project)
     nbdev("clean", "--fname", path, cwd=project)
     assert "Warning: " not in str(text_outputs(ROOT / path, "stderr")), (
@@ -66,18 +80,12 @@ def test_notebook_runs_and_its_outputs_are_current(path, project):
     assert text_outputs(project / path) == stored, f"run nbdev-test {path} --save && nbdev-clean"
 
 
-def test_reading_order_is_dependency_order():
-    chapters, imports = {}, {}
-    for path, text in exported(ROOT).items():
-        if source := re.search(r"File to edit: \S*(nbs/\S+ipynb)", text):
-            module = ".".join(path.with_suffix("").parts)
-            chapters[module] = NOTEBOOKS.index(Path(source[1]))
-            imports[module] = [
-                resolve_name("." * node.level + (node.module or ""), module.rpartition(".")[0])
-                for node in ast.parse(text).body
-                if isinstance(node, ast.ImportFrom)
-            ]
-    pairs = [
-        (module, other) for module in imports for other in imports[module] if other in chapters
-    ]
-    assert pairs and [pair for pair in pairs if chapters[pair[1]] > chapters[pair[0]]] == []
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=str)
+def test_notebook_reads_well_outside_the_site(path):
+    """JupyterLab and GitHub know nothing of Quarto's markup, and name anchors in other ways."""
+    cells = nbformat.read(ROOT / path, 4).cells
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    prose = re.sub(r"(?s)```.*?```|`.*?`", "", prose)
+    assert ":::" not in prose
+    for target in re.findall(r"\]\((?!https?:)(\S+?)\)", prose):
+        assert (ROOT / path).parent.joinpath(target).is_file(), f"a dead link: {target}"

@@ -1,0 +1,2 @@
+# A search is for readers and users, so it leaves out the machinery.
+search: false
