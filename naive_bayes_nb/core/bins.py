@@ -140,7 +140,7 @@ class Bins(Reader):
     def labels(self, part: int) -> Sequence[Hashable]:
         return self.grids[part].names
 
-# %% ../../nbs/source/core/bins.ipynb #296a20f8
+# %% ../../nbs/source/core/bins.ipynb #9b72d41a
 GRID_POINTS = 255
 _MARGIN = math.sqrt(2) / 10  # Irrational, so that round numbers do not fall on the cuts.
 
@@ -178,6 +178,9 @@ def even_grid(span: Sequence[float]) -> Grid:
 class Points(Bins):
     """Reads numbers as the nearest points of an even grid."""
 
+    def points(self, part: int) -> Floats:
+        return np.array(self.labels(part))
+
     def widths(self, part: int) -> Floats | None:
-        points = np.array(self.labels(part))
+        points = self.points(part)
         return np.asarray(np.gradient(points)) if len(points) > 1 else None

@@ -6,9 +6,8 @@
 __all__ = ['Index', 'ALL', 'LARGEST', 'row_major', 'as_index', 'round_to', 'Block', 'Matrix', 'Dense', 'Sparse', 'check_numbers',
            'checked', 'without_gaps', 'by_column']
 
-# %% ../../nbs/source/core/blocks.ipynb #940b2756
+# %% ../../nbs/source/core/blocks.ipynb #bc082e67
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
 from typing import Any, Self
 
 import numpy as np
@@ -65,7 +64,7 @@ def round_to(dtype: Any, constants: Floats) -> Floats:
     with np.errstate(over="ignore"):
         return constants.astype(dtype).astype(np.float64)
 
-# %% ../../nbs/source/core/blocks.ipynb #6bd5489e
+# %% ../../nbs/source/core/blocks.ipynb #17b9e95c
 class Block(ABC):
     """Some rows of some columns."""
 
@@ -94,10 +93,6 @@ class Block(ABC):
         if len(known := np.flatnonzero(~np.isnan(numbers))):
             raise CellError(int(known[0]), 0, f"{numbers[known[0]]} is not text", "Categorical()")
         return pa.nulls(len(numbers), pa.large_string())
-
-    def declared_levels(self) -> list[tuple[Hashable, ...]]:
-        """For each column, the levels that its type lists, whether or not they occur."""
-        return [()] * self.shape[1]
 
     def rounded(self, constants: Floats) -> Floats:
         """(columns or 1, k) constants, rounded as each column's own type would hold them."""

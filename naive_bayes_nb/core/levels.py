@@ -154,7 +154,7 @@ class Vocabulary:
         levels = [level for level in alike if not _different_codes(level, value)]
         return self.known[column][levels[0]] if len(levels) == 1 else SKIPPED
 
-# %% ../../nbs/source/core/levels.ipynb #2995b287
+# %% ../../nbs/source/core/levels.ipynb #f19efde6
 class Levels(Vocabulary, Reader):
     """Reads cells as levels, starting from those that each likelihood declares as `levels`."""
 
@@ -165,6 +165,10 @@ class Levels(Vocabulary, Reader):
         super().__init__([getattr(likelihood, "levels", ()) for likelihood in likelihoods])
 
     def read(self, block: Block) -> Codes | Coded:
+        return self._levels(block)
+
+    def _levels(self, block: Block) -> Codes | Coded:
+        """The block's slots if the grid has them all, and otherwise its checked levels."""
         cells = block.levels()
         if isinstance(cells, Coded):
             return _finite(cells)
@@ -179,7 +183,7 @@ class Levels(Vocabulary, Reader):
         return self.look_up(data.levels).take(data.codes)
 
     def encode(self, block: Block, unseen: list[Unseen]) -> Codes:
-        if not isinstance(data := self.read(block), Coded):
+        if not isinstance(data := self._levels(block), Coded):
             return data
         slots = self.look_up(data.levels)
         if np.count_nonzero(slots) < len(slots):

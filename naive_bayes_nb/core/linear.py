@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Support', 'Linear']
 
-# %% ../../nbs/source/core/linear.ipynb #8af363e1
+# %% ../../nbs/source/core/linear.ipynb #eb1d9caf
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self
@@ -22,7 +22,6 @@ from naive_bayes_nb.core.form import (
     checked_probabilities,
     frames_of_rows,
     labelled,
-    labels_of,
     log_of,
 )
 from .kernels import Array, Floats
@@ -79,7 +78,7 @@ def _amount_grid(slopes: Floats) -> tuple[Floats, Floats]:
     edges = np.append(0, np.geomspace(low / 100, high * 15, 400))
     return (edges[:-1] + edges[1:]) / 2, np.diff(edges)
 
-# %% ../../nbs/source/core/linear.ipynb #155cba50
+# %% ../../nbs/source/core/linear.ipynb #bb23daf8
 class Linear(Form):
     """The form that is a straight line in each cell: log P(x | class) = slope * x + intercept.
 
@@ -185,7 +184,7 @@ class Linear(Form):
             return Outcomes([names], self.chances()[None], scores[None], draws=1 / self.unit)
         if self.support == "flags":
             scores = self.at([[0, 1]], parts)
-            return Outcomes([labels_of(reader, 0, 2)] * len(scores), np.exp(scores), scores)
+            return Outcomes([reader.labels(0) or [0, 1]] * len(scores), np.exp(scores), scores)
         if self.support == "events":
             points, widths = _event_grid(-self._intercepts()[:, parts.start])
         else:

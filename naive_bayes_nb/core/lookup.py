@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['score_slots', 'Lookup']
 
-# %% ../../nbs/source/core/lookup.ipynb #abf7d59d
+# %% ../../nbs/source/core/lookup.ipynb #2bb71005
 from collections.abc import Callable, Sequence
 from typing import Self
 
@@ -19,7 +19,7 @@ from naive_bayes_nb.core.form import (
     Outcomes,
     checked_probabilities,
     labelled,
-    labels_of,
+    listing,
     log_of,
 )
 from .kernels import Array, Codes, Floats, kernel
@@ -42,7 +42,7 @@ def score_slots(slots: Codes, table: Floats, scores: Floats) -> None:
             for row in range(len(sums)):
                 sums[row] += entries[slots[part, row]]
 
-# %% ../../nbs/source/core/lookup.ipynb #98e4e7a2
+# %% ../../nbs/source/core/lookup.ipynb #ff78e730
 class Lookup(Form):
     """The form with a score for each level: log P(x | class) = table[class, x].
 
@@ -91,23 +91,27 @@ class Lookup(Form):
 
     def stacked_outcomes(self, reader: Reader, parts: slice) -> Outcomes:
         part = parts.start
-        piece, order, widths = self.pieces[part], reader.order(part), reader.widths(part)
-        values = labels_of(reader, part, piece.shape[1])
-        chances, scores = piece.chances()[None][..., order], piece.table[None][..., order]
-        return Outcomes([values], chances, scores, None if widths is None else widths[None, order])
+        piece, points, widths = self.pieces[part], reader.points(part), reader.widths(part)
+        labels, slots = listing(chances := piece.chances(), reader, part)
+        return Outcomes(
+            [labels if points is None else points[slots]],
+            chances[None][..., slots],
+            piece.table[None][..., slots],
+            None if widths is None else widths[None, slots],
+        )
 
     def tables(self, reader: Reader) -> list[pd.DataFrame]:
         return [labelled(piece.chances(), reader, part) for part, piece in enumerate(self.pieces)]
 
     def with_tables(self, reader: Reader, tables: Sequence[pd.DataFrame], strict: bool) -> Self:
+        if any(piece._chances for piece in self.pieces):
+            raise ValueError(f"{type(reader.formulas[0]).__name__} cannot be built from a table")
         pieces = []
         for part, table in enumerate(tables):
-            names = list(labels_of(reader, part, 0))
+            names = pd.Index(reader.labels(part), tupleize_cols=False, name=table.index.name)
             if reader.reads != "levels" and set(table.index) != set(names):
-                raise ValueError(f"column {table.index.name!r} needs the bins {names}")
-            in_order = table.reindex(
-                pd.Index(reader.labels(part), tupleize_cols=False, name=table.index.name)
-            )
+                raise ValueError(f"column {table.index.name!r} needs the bins {names.tolist()}")
+            in_order = table.reindex(names)
             pieces.append(Lookup(log_of(checked_probabilities(in_order, strict)).T))
         return self.joined(pieces, [reader.slots(part) for part in range(len(tables))], reader.size)
 

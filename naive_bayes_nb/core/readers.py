@@ -41,7 +41,7 @@ class Placeholder(str):
 
 MISSING = Placeholder("(missing)")
 
-# %% ../../nbs/source/core/readers.ipynb #58f7a36e
+# %% ../../nbs/source/core/readers.ipynb #facb3f4d
 class Reader:
     """Turns blocks of some columns into what a statistic counts and a form scores.
 
@@ -86,9 +86,9 @@ class Reader:
         """The columns that each part reads."""
         return [(column,) for column in range(len(self.likelihoods))]
 
-    def aspect(self, part: int) -> str:
-        """What a part reads from its column, such as "weekday", if not the cell itself."""
-        return ""
+    def aspects(self, part: int) -> Sequence[str]:
+        """What a part reads from each of its columns, such as "weekday"; "" for the cell itself."""
+        return ("", "")
 
     def slots(self, part: int) -> Index:
         """The part's slots."""
@@ -102,8 +102,12 @@ class Reader:
         """The order in which to show the part's labels."""
         return ALL
 
+    def points(self, part: int) -> Floats | None:
+        """If the part's slots lie along an axis, the place of each; NaN if it has none."""
+        return None
+
     def widths(self, part: int) -> Floats | None:
-        """If the part's labels are points on an axis, the stretch that each stands for."""
+        """The stretch of the axis that each of the `points` stands for."""
         return None
 
     def distinct(self, part: int, weights: Floats) -> int | None:

@@ -22,7 +22,7 @@ def smooth(count: Floats, total: Floats, n_levels: int, alpha: float | Floats) -
     """A level's share, after `alpha` imaginary rows are added to each of the `n_levels`."""
     return (count + alpha) / (total + n_levels * alpha)
 
-# %% ../../nbs/book/04_counts.ipynb #b46dfbe7
+# %% ../../nbs/book/04_counts.ipynb #a347706d
 @dataclass(frozen=True, repr=False)
 class Categorical(Likelihood):
     """A column of unordered levels, with a smoothed probability for each."""
@@ -36,7 +36,7 @@ class Categorical(Likelihood):
         count, total, n_levels = counts.table, counts.rows, counts.n_levels
         if self.towards == "uniform":
             return Lookup(np.log(smooth(count, total, n_levels, alpha)))
-        overall = count.sum(axis=0) / total.sum()
+        overall = smooth(count.sum(axis=0), total.sum(axis=0), n_levels, alpha)
         return Lookup(np.log((count + n_levels * alpha * overall) / (total + n_levels * alpha)))
 
     def __post_init__(self) -> None:

@@ -42,7 +42,7 @@ def spread_out(counts: Floats, bandwidth: float | None) -> Floats:
     bells = closeness(np.arange(len(counts), dtype=np.float64), bandwidth or silverman(counts))
     return np.asarray((counts / bells.sum(axis=1)) @ bells)
 
-# %% ../../nbs/book/10_densities.ipynb #2a6993f2
+# %% ../../nbs/book/10_densities.ipynb #e9d5336a
 @dataclass(frozen=True)
 class KernelDensity(Likelihood):
     """A numeric column with a smooth density of any shape in each class."""
@@ -55,8 +55,9 @@ class KernelDensity(Likelihood):
     def estimate(self, counts: Counts, alpha: float) -> Lookup:
         size, width = counts.n_levels, float(np.ptp(self.span or 0))
         steps = self.bandwidth * size / width if self.bandwidth and width else None
-        spread = np.array([spread_out(of_class, steps) for of_class in counts.table])
-        return Lookup(np.log(smooth(spread, counts.rows, size, alpha / size)))
+        seen = np.where(counts.rows > 0, counts.table, counts.table.sum(axis=0))
+        spread = Counts([spread_out(of_class, steps) for of_class in seen])
+        return Lookup(np.log(smooth(spread.table, spread.rows, size, alpha / size)))
 
     def settle(self, values: Floats, weights: Floats) -> Self:
         return replace(self, span=grid_span(values, quantile_cuts(values, 50, weights)))
