@@ -28,7 +28,7 @@ def count_table(slots: Codes, labels: Codes, n_classes: int, n_slots: int) -> Fl
     _count(slots, labels, counts)
     return counts
 
-# %% ../../nbs/source/auto/folds.ipynb #612f3260
+# %% ../../nbs/source/auto/folds.ipynb #075f38c3
 N_GROUP_FOLDS = 8
 
 
@@ -53,6 +53,20 @@ class Labelled:
         folds = np.empty(len(label_of), np.uint32)
         folds[np.lexsort((np.bincount(units), label_of))] = np.arange(len(folds)) % n_folds
         return folds[units]
+
+    @property
+    def n_groups(self) -> int:
+        """The number of groups; without any, of rows."""
+        return len(self.labels if self.groups is None else np.unique(self.groups))
+
+    @property
+    def groups_have_one_label(self) -> bool:
+        """Whether no group has rows of two classes."""
+        if self.groups is None:
+            return True
+        return (
+            len(np.unique(self.groups.astype(int) * self.n_classes + self.labels)) == self.n_groups
+        )
 
     @cached_property
     def group_folds(self) -> Codes:
