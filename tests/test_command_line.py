@@ -1,9 +1,11 @@
 """The commands, from a file on disk to a file on disk."""
 
+import errno
 import io
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,9 @@ import pytest
 from typer.testing import CliRunner
 
 from naive_bayes_nb import AutoNB, NaiveBayes, load
-from naive_bayes_nb.practice import delimited, training
-from naive_bayes_nb.practice.cli import app
+from naive_bayes_nb.cli import training
+from naive_bayes_nb.cli.commands import app
+from naive_bayes_nb.data import decoding
 
 N = 600
 
@@ -37,7 +40,7 @@ def people(tmp_path, monkeypatch):
 @pytest.fixture
 def streaming(monkeypatch):
     """Make a small file take many batches, and its sample only some of its rows."""
-    monkeypatch.setattr(delimited, "BLOCK", 1500)
+    monkeypatch.setattr(decoding, "BLOCK", 1500)
     monkeypatch.setattr(training, "SAMPLE_BYTES", 3000)
 
 
@@ -215,7 +218,7 @@ def test_a_failure_is_one_line_and_changes_no_file(people, streaming, tmp_path, 
 
 def test_help_loads_no_heavy_library():
     code = (
-        "import sys; from naive_bayes_nb.practice.cli import app;"
+        "import sys; from naive_bayes_nb.cli.commands import app;"
         "app(['train', '--help'], standalone_mode=False);"
         "assert not {'numpy', 'pyarrow', 'duckdb'} & set(sys.modules)"
     )
@@ -246,3 +249,174 @@ def test_a_counter_is_dropped_though_some_rows_have_no_label(people):
     people.assign(n=ROW).to_csv("people.csv", index=False)
     run("train people.csv --target label --plain")
     assert load("people.nbz").features_["n"] == "drop"
+
+
+def train(content, options="", status=0):
+    Path("train.csv").write_text(content, "utf-8")
+    return run(f"train train.csv -o m.nbz {options or '--target label'}", status)
+
+
+def predict(content, options="", status=0):
+    """The predictions for the lines of a file; or, if it is to be refused, the message."""
+    Path("new.csv").write_text(content, "utf-8")
+    result = run(f"predict m.nbz new.csv {options}", status)
+    return result.stderr if status else table(result.stdout)["prediction"].tolist()
+
+
+@pytest.fixture
+def parcels(people):
+    """Simulated parcels, which are heavy above 2 kg, and their model in m.nbz."""
+    kg = np.random.default_rng(0).uniform(1, 3, 300).round(2)
+    frame = pd.DataFrame({"kg": kg, "label": np.where(kg > 2, "heavy", "light")})
+    train(frame.to_csv(index=False, sep=";", decimal=","))
+    return frame
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("kg;note\n1,25;x\n2,75;y\n", "", ["light", "heavy"]),
+        ("kg;note\n1.25;x\n2.75;y\n", "", ["light", "heavy"]),
+        ("kg,note\n1.125,x\n", "", ["light"]),
+        ("kg;price\n1,125;2,5\n", "", ["light"]),
+        ("kg;price\n1.125;2,5\n", "", ["heavy"]),
+        ("kg;note\n1,125;x\n", "--decimal ,", ["light"]),
+        ("kg;note\n1,125;x\n", "--decimal point", ["heavy"]),
+    ],
+)
+def test_each_file_has_its_own_spelling(parcels, content, options, expected):
+    assert predict(content, options) == expected
+
+
+def test_an_ambiguous_number_names_its_option(parcels):
+    said = predict("kg;note\n2;x\n1,125;x\n", status=1)
+    assert "'kg', row 3" in said and "--decimal" in said
+
+
+def test_the_last_row_may_settle_the_spelling_of_the_first(parcels, streaming):
+    assert set(predict("kg;note\n" + "1,125;x\n" * 900 + "1,5;x\n")) == {"light"}
+    assert set(predict("kg,price\n" + "1.125,2\n" * 900 + '3,"2,5"\n')) == {"heavy"}
+
+
+def test_typed_numbers_have_no_spelling(parcels):
+    frame = pd.DataFrame({"kg": [1.125, 2.875, "1,25", "n/a"], "price": "2,5"})
+    for n_rows in (2, 4):
+        frame[:n_rows].to_excel("new.xlsx", index=False)
+        frame[:n_rows].to_json("new.jsonl", orient="records", lines=True)
+        for name in ["new.xlsx", "new.jsonl"]:
+            output = table(run(f"predict m.nbz {name}").stdout)
+            assert output["prediction"][:3].tolist() == ["light", "heavy", "light"][:n_rows]
+            assert output["kg"].tolist() == frame["kg"][:n_rows].astype(str).tolist()
+
+
+def test_a_percent_sign_that_training_lacked_is_refused(parcels):
+    assert "'kg', row 2" in predict("kg\n80%\n", status=1)
+
+
+@pytest.mark.parametrize("option", ["--plain", ""])
+def test_an_option_settles_ambiguous_dates(people, streaming, option):
+    months = pd.to_datetime([f"2020-{1 + row // 50}-01" for row in ROW])
+    dated = people[["label"]].assign(month=months)
+    content = dated.to_csv(index=False, date_format="%d/%m/%Y")
+    assert "--date-format" in train(content, f"--target label {option}", 1).stderr
+    train(content, f"--target label {option} --date-format %d/%m/%Y")
+    assert predict("month\n2020-02-01\n2020-11-01\n") == ["NA", "None"]
+    assert predict("month\n11/01/2020\n", "--date-format %m/%d/%Y") == ["None"]
+    assert "--date-format" in predict("month\n11/01/2020\n", status=1)
+
+
+@pytest.mark.parametrize(
+    ("trained", "options", "new", "understood"),
+    [
+        ("label size noise", "", "size noise", True),
+        ("label size noise", "", "label size noise", True),
+        ("label size noise", "", "blank size noise", True),
+        ("label size noise", "", "size noise blank", True),
+        ("label size noise", "", "size noise noise", False),
+        ("label size noise", "", "size", False),
+        ("label size noise blank", "", "label size noise", True),
+        ("label size noise blank", "", "size noise blank", True),
+        ("label size noise noise", "--drop column4", "size noise noise", True),
+        ("label noise size noise", "--drop column2", "noise size noise", True),
+        ("size noise label", "", "size noise blank", True),
+        ("size noise label", "", "noise size noise", False),
+        ("noise label size", "", "noise size", True),
+    ],
+)
+def test_columns_without_a_header_never_shift(people, trained, options, new, understood):
+    size = ROW % 100
+    frame = pd.DataFrame({"size": size, "noise": ROW % 7 + 2, "blank": ""})
+    frame["label"] = np.where(size > 50, "big", "small")
+    target = f"--target column{trained.split().index('label') + 1}"
+    train(frame[trained.split()].to_csv(index=False, header=False), f"{target} --plain {options}")
+    content = frame[new.split()].iloc[[90, 10, 85]].to_csv(index=False, header=False)
+    if understood:
+        assert predict(content) == ["big", "small", "big"]
+    else:
+        assert "add a header" in predict(content, status=1)
+
+
+def test_two_readings_of_a_file_without_a_header_are_refused(people):
+    train("".join(f"{row % 2},{row % 3},{row % 5}\n" for row in ROW), "--target column1 --plain")
+    assert "add a header" in predict("1,2,\n0,1,\n", status=1)
+
+
+@pytest.mark.parametrize("name", [None, "visit"])
+def test_a_stored_index_is_no_evidence(people, name):
+    people.sample(frac=0.9, random_state=0).rename_axis(name).to_parquet("t.parquet")
+    run("train t.parquet --target label --plain")
+    assert list(load("t.nbz").features_) == ["height", "city", "member"]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a name cannot hold a colon")
+@pytest.mark.parametrize("ending", ["parquet", "xlsx"])
+def test_a_file_name_is_never_an_address(people, ending):
+    with open(f"export-2026-01-02T10:30.{ending}", "wb") as file:
+        (people.to_excel if ending == "xlsx" else people.to_parquet)(file, index=False)
+    assert f"{N} rows" in run(f"train {file.name} --target label --plain").stdout
+
+
+def test_labels_outside_the_consoles_encoding_are_shown_by_their_codes(people):
+    people.replace({"NA": "спам"}).to_csv("people.csv", index=False)
+    result = CliRunner(charset="cp1252").invoke(app, "train people.csv --target label --plain")
+    assert result.exit_code == 0 and "\\u0441" in result.stdout
+
+
+@pytest.mark.parametrize("encoding", ["cp850", "cp1252", "mac-roman", "gb18030", "utf-16"])
+@pytest.mark.parametrize("option", ["--plain", ""])
+def test_an_encoding_changes_no_prediction(people, encoding, option):
+    run(f"train people.csv --target label {option}")
+    people.to_csv("copy.csv", index=False, encoding=encoding)
+    assert run("predict people.nbz copy.csv").stdout == run("predict people.nbz people.csv").stdout
+
+
+@pytest.mark.parametrize("command", ["train people.csv --target label", "predict m.nbz train.csv"])
+@pytest.mark.parametrize(("call", "code"), [("fsync", errno.ENOSPC), ("replace", errno.EACCES)])
+def test_an_error_about_the_output_names_it(parcels, monkeypatch, command, call, code):
+    def fail(first, *_):
+        raise OSError(code, os.strerror(code), *[os.fspath(first)] if call == "replace" else [])
+
+    monkeypatch.setattr(os, call, fail)
+    assert run(f"{command} -o result", 1).stderr == f"error: result: {os.strerror(code)}\n"
+
+
+def test_a_renamed_level_gets_one_note(people, streaming):
+    run("train people.csv --target label --plain")
+    people.replace({"Köln": "Cologne"}).to_csv("new.csv", index=False)
+    (note,) = run("predict people.nbz new.csv").stderr.splitlines()
+    assert "'city'" in note and "Cologne" in note
+
+
+@pytest.mark.parametrize(
+    ("option", "limit"), [("", 2**24), ("--plain", 2**24), ("--plain", 20_000)]
+)
+def test_repeated_customers_earn_no_held_out_accuracy(people, monkeypatch, option, limit):
+    monkeypatch.setattr(decoding, "BLOCK", 1500)
+    monkeypatch.setattr(training, "SAMPLE_BYTES", limit)
+    random = np.random.default_rng(0)
+    customers = pd.DataFrame({"customer_id": [f"C{number}" for number in range(400)]})
+    customers["label"] = random.choice(["a", "b"], 400)
+    orders = customers.sample(4000, replace=True, random_state=0).assign(x=random.random(4000))
+    report = train(orders.to_csv(index=False), f"--target label {option}").stdout
+    assert "whole groups by customer_id" in report
+    assert float(report.split("this model")[1].split()[0]) < 0.7

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableFile']
 
-# %% ../../nbs/source/data/files.ipynb #8b7efdd3
+# %% ../../nbs/source/data/files.ipynb #e8828cf7
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
@@ -18,11 +18,13 @@ import pyarrow.compute as pc
 from tqdm import tqdm
 
 from ..core.files import naming
+from .conventions import Spellings
 from .formats import Layout, open_contents
 from .headers import plain_name
 from .rows import Rows, ahead, tidy
+from .spellings import COMMA, POINT
 
-# %% ../../nbs/source/data/files.ipynb #ead4c1e4
+# %% ../../nbs/source/data/files.ipynb #ba664022
 class TableFile:
     """A table on disk, in which we look for the `wanted` columns."""
 
@@ -44,6 +46,13 @@ class TableFile:
         """What was skipped or guessed."""
         empty = [f"empty rows skipped: {self.n_empty:,}"] * bool(self.n_empty)
         return [*self.contents.notes, *empty]
+
+    @property
+    def spellings(self) -> Spellings:
+        """What the user and the format say about the spelling of numbers and dates."""
+        decimal = {None: [], ".": [POINT], ",": [COMMA]}[self.layout.decimal]
+        told = (*decimal, *self.layout.date_formats)
+        return Spellings(told, plain_points=self.contents.plain_points)
 
     def find(self, name: str) -> str:
         """This file's spelling of a column's name."""

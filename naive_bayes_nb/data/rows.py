@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['MIXED', 'mixed', 'as_text', 'edge_bytes', 'tidy', 'Rows', 'ahead']
 
-# %% ../../nbs/source/data/rows.ipynb #17421d9d
+# %% ../../nbs/source/data/rows.ipynb #10280b3e
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,6 +17,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.kernels import Array
+from .conventions import Spellings
+from .tables import Table, read_table
 
 # %% ../../nbs/source/data/rows.ipynb #62b36460
 MIXED = pa.struct({"text": pa.string(), "typed number": pa.float64()})
@@ -71,7 +74,7 @@ def tidy(column: pa.Array) -> pa.Array:
         column = pc.if_else(pc.equal(lengths, 0), None, column)
     return column
 
-# %% ../../nbs/source/data/rows.ipynb #e1a014e9
+# %% ../../nbs/source/data/rows.ipynb #94806150
 class Rows(NamedTuple):
     """A batch of rows, and the number of each in its file."""
 
@@ -81,6 +84,12 @@ class Rows(NamedTuple):
     def column(self, name: str) -> Any:
         """A column in a form that a model can read."""
         return _unmixed(self.cells[name])
+
+    def table(self, sources: Mapping[Hashable, str | None], spellings: Spellings) -> Table:
+        """The table whose columns come from these `sources`. Its errors name the file's rows."""
+        nothing = pa.nulls(len(self.numbers))
+        columns = {name: self.column(own) if own else nothing for name, own in sources.items()}
+        return replace(read_table(columns), kept=self.numbers, spellings=spellings)
 
     def where(self, chosen: Array) -> "Rows":
         """The rows at which `chosen` is true."""
