@@ -85,8 +85,8 @@ def test_an_error_comes_back_from_a_worker(client, frame):
         fit(cut(bad, 100, 200))
 
 
-# The first partition is read, then all 20 for the survey, and then all 20 for counting.
-@pytest.mark.parametrize("fatal_read", [12, 35], ids=["surveying", "counting"])
+# All 20 partitions are read for their profiles, and then all 20 for counting.
+@pytest.mark.parametrize("fatal_read", [12, 35], ids=["profiling", "counting"])
 def test_a_worker_dies_in_the_middle(client, frame, tmp_path, fatal_read):
     reads, grave, tester = tmp_path / "reads", tmp_path / "grave", os.getpid()
 
@@ -101,6 +101,6 @@ def test_a_worker_dies_in_the_middle(client, frame, tmp_path, fatal_read):
 
     model = fit(dd.from_map(read, range(20), meta=frame[:0]))
     assert grave.exists()
-    assert reads.stat().st_size > 41
+    assert reads.stat().st_size > 40
     assert_same(model, fit(frame), frame)
     client.wait_for_workers(2, timeout=PATIENCE)

@@ -139,9 +139,9 @@ def test_more_kinds_of_dates_are_time(cells):
     assert_allclose(beliefs(cells), beliefs(DAYS))
 
 
-def test_a_likelihood_that_lacks_its_spelling_says_which():
-    with pytest.raises(ValueError, match=r"needs Written\(\.\.\., '1\.234,5'\)"):
-        NaiveBayes({"price": Binned(4)}).fit(TABLE, Y)
+def test_a_named_likelihood_finds_its_columns_spelling():
+    cuts = NaiveBayes({"price": Binned(4)}).fit(TABLE, Y).features_["price"].cuts
+    assert_allclose(cuts, np.quantile(AMOUNTS, [0.25, 0.5, 0.75], method="midpoint"))
 
 
 @pytest.mark.parametrize("marks", ["\u0301\u0316", "\uff9e\u0334", "\U0001d185\u0f73"])
@@ -167,7 +167,7 @@ def test_a_declared_number_and_numeral_stay_apart(tmp_path):
 
 def test_tuned_columns_are_called_by_what_they_tune():
     model = AutoNB().fit(TABLE, Y)
-    names = ["Binned, tuned, written 1.234,5", "Categorical, tuned", "Text, tuned"]
+    names = ["Binned, tuned", "Categorical, tuned", "Text, tuned"]
     assert model.summary().loc[["price", "city", "note"], "read as"].tolist() == names
     assert all(name in model._repr_html_() for name in names)
 

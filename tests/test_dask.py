@@ -125,6 +125,45 @@ def test_strings_and_identifiers_are_read_as_on_one_machine(n):
     pd.testing.assert_frame_equal(model.summary(), whole.summary())
 
 
+@pytest.mark.parametrize("n", [600, 60_000])
+def test_counters_bins_and_spellings_are_those_of_one_machine(n):
+    row, rng = np.arange(n), np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "filtered counter": (1000 + row * 3 // 2),
+            "CUSTID": rng.permutation(n) + 100_000,
+            "claims": rng.poisson(3, n) * (rng.random(n) < 0.1),
+            "income": np.sort(rng.lognormal(size=n)),
+            "product": [f"P{code}" for code in rng.zipf(1.3, n) % 500],
+            "memo": [f"CARD {'ABC'[i % 3]} {i}" for i in row],
+            "amount": np.where(row % 2, "1.250", "980"),
+            "rate": np.where(row == n - 1, "1,5", "2"),
+            "sent": np.where(row == n - 1, "25/02/2024", np.where(row % 2, "01/02/2024", None)),
+        }
+    )
+    y = rng.integers(2, size=n)
+    model, whole = (NaiveBayes().fit(rows, y) for rows in (cut(X, 5, n // 3), X))
+    assert_same(model, whole, X)
+    assert model.features_["filtered counter"] == model.features_["CUSTID"] == "drop"
+    assert model.features_["amount"] == Binned([(980 + 1250) / 2])
+
+
+def test_a_counter_too_long_to_count_exactly_is_still_dropped():
+    row = np.arange(300_000)
+    X = pd.DataFrame({"n": row, "key": [f"k{i}" for i in row], "restarts": row % 100_000})
+    features = NaiveBayes().fit(cut(X, 100_000, 200_000, 250_000), row % 2).features_
+    assert features == {"n": "drop", "key": "drop", "restarts": Gaussian()}
+
+
+def test_labels_are_checked_against_an_index_that_dask_sorted():
+    X, y = mixed_table()
+    shuffled = X.assign(y=y).sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="index of X in another order"):
+        NaiveBayes().fit(dd.from_pandas(shuffled[list(X)], npartitions=2), shuffled.y)
+    model = NaiveBayes().fit(cut(shuffled[list(X)]), shuffled.y.to_numpy())
+    assert_same(model, NaiveBayes().fit(X, y), X)
+
+
 @pytest.mark.parametrize("n", [100, 20_000])
 @pytest.mark.parametrize("odd", ["12..5", [1]])
 def test_an_odd_cell_is_found(n, odd):

@@ -90,15 +90,19 @@ def test_day_and_month_are_never_guessed():
     with pytest.raises(ValueError, match=r"column 'x', row 1: '01/02/2020' is ambiguous.*Written"):
         NaiveBayes().fit({"x": firsts}, labels[1:])
     model = NaiveBayes().fit({"x": [*firsts, "13/12/2020"]}, labels)
-    assert model.features_ == {"x": Written(Gaussian(), "%d/%m/%Y")}
+    assert model.features_ == {"x": Gaussian(extrapolate=False)}
+    with pytest.raises(ValueError, match="'01/02/2020' is ambiguous"):
+        model.predict({"x": "01/02/2020"})
+    model = NaiveBayes(Written(Gaussian(), "%d/%m/%Y")).fit({"x": firsts}, labels[1:])
     with pytest.raises(ValueError, match="'12/13/2020' is not written like %d/%m/%Y"):
         model.predict({"x": "12/13/2020"})
 
 
 @pytest.mark.parametrize(("cell", "value"), [("1,250", 1250), ("1.250", 1.25)])
-def test_an_ambiguous_separator_is_reported(cell, value):
-    with pytest.warns(UserWarning, match="column 'x' is ambiguous"):
-        model = fit([cell, "980"] * 2)
+def test_an_ambiguous_separator_is_refused_until_it_is_pinned(cell, value):
+    with pytest.raises(ValueError, match=f"column 'x', row 0: '{cell}' is ambiguous"):
+        fit([cell, "980"] * 2)
+    model = NaiveBayes(Written(Gaussian(), "1,234.5")).fit({"x": [cell, "980"] * 2}, Y[:4])
     assert model.tables()["x"].loc["mean"].tolist() == [value, 980]
 
 

@@ -62,13 +62,13 @@ def _convention(spelling: str) -> str:
     order = re.match(r"%([dm])\W+%[dm]", spelling)
     return order[1] if order else ""
 
-# %% ../../nbs/source/data/conventions.ipynb #3e20fbfe
+# %% ../../nbs/source/data/conventions.ipynb #9dc4210d
 class Fit(NamedTuple):
     """The spellings that fit most cells of a column."""
 
     readings: dict[str, Floats]  # The cells, as each of those spellings reads them.
     shows: str = ""  # The convention that this column proves, if any.
-    readable: float = 1.0  # The share of its first cells that some spelling or other reads.
+    readable: float = 1.0  # The share of its first cells that some spelling reads; 0 for words.
 
     @property
     def spelling(self) -> str:
@@ -84,18 +84,17 @@ def _best(readings: dict[str, Floats]) -> dict[str, Floats]:
 def fit_spellings(cells: pa.LargeStringArray, role: Role | None, told: Sequence[str] = ()) -> Fit:
     """Try every plausible spelling of the `role`, and any that the user `told` of."""
     few = sample_rows(cells.drop_null(), N_TRIED)
-    examples = few.to_pylist()
-    if role is None and 2 * sum(map(_may_be_figure, examples)) < len(examples):
+    examples, trials, readable = few.to_pylist(), {}, 0.0
+    if role or 2 * sum(map(_may_be_figure, examples)) >= len(examples):
+        trials = {s: read_cells(few, s) for s in _plausible(cells, examples, role, told)}
+        readable = 1 - np.isinf(list(trials.values())).all(axis=0).sum() / max(len(few), 1)
+    if role is None and readable < 0.5:
         return Fit({POINT: np.full(len(cells), UNREADABLE)}, readable=0)
-    plausible = _plausible(cells, examples, role, told)
-    trials = {spelling: read_cells(few, spelling) for spelling in plausible}
     readings = _best(trials)
     if len(few) < len(cells):
         readings = _best({spelling: read_cells(cells, spelling) for spelling in readings})
     conventions = set(map(_convention, readings))
-    proved = len(conventions) == 1 and len(plausible) > 1
-    unreadable = np.isinf(list(trials.values())).all(axis=0)
-    readable = 1 - unreadable.sum() / max(len(few), 1)
+    proved = len(conventions) == 1 and len(trials) > 1
     return Fit(readings, conventions.pop() if proved else "", readable)
 
 # %% ../../nbs/source/data/conventions.ipynb #1f4300da

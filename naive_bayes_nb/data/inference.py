@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FIGURES', 'MANY_LEVELS', 'Specs', 'Figures', 'choose_specs', 'decide', 'check_anything_left']
 
-# %% ../../nbs/source/data/inference.ipynb #9e176a5c
+# %% ../../nbs/source/data/inference.ipynb #5f382d18
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from ..core.blocks import LARGEST
 from ..core.kernels import Floats
 from ..core.likelihood import Likelihood
 from .conventions import Fit, Spellings, fit_spellings
-from .conversion import Conversion, has_percent_sign, kind_of
+from .conversion import Conversion, kind_of
 from naive_bayes_nb.data.identifiers import (
     FEW,
     is_code,
@@ -28,7 +28,7 @@ from naive_bayes_nb.data.identifiers import (
 from .profiles import ColumnProfile, TableProfile, profile_table
 from .shapes import cuts_around_spikes, why_no_bell
 from .specs import ColumnSpec, Role, runs
-from .spellings import POINT, read_cells, spells_dates
+from .spellings import POINT, cells_with, read_cells, spells_dates
 from .tables import Names, Table
 from .value_counts import ValueCounts
 from ..likelihoods.bernoulli import Bernoulli
@@ -72,7 +72,7 @@ def _fit(
     fit = fit_spellings(text.values, None, told)
     return fit if spec.named or _holds_figures(profile, fit, name) else None
 
-# %% ../../nbs/source/data/inference.ipynb #9664d7a5
+# %% ../../nbs/source/data/inference.ipynb #5f00381f
 FIGURES = frozenset({Role.NUMBER, Role.DATE, Role.DURATION})
 
 
@@ -98,7 +98,7 @@ def _figures(profile: ColumnProfile, fit: Fit | None, spelling: str | None) -> F
         text, spelling = profile.counts[Role.TEXT], spelling or fit.spelling
         numbers = fit.readings[spelling]
         readable = np.where(np.isinf(numbers), np.nan, numbers)
-        if (signed := has_percent_sign(text.values) & np.isfinite(numbers)).any():
+        if (signed := cells_with(text.values, "%") & np.isfinite(numbers)).any():
             percent = float(np.abs(numbers[signed]).max()) or 1.0
         read = ValueCounts.of(readable, text.weights)
         n_cells = text.n_cells - (len(numbers) - read.n_cells) * text.all_differ
@@ -142,7 +142,7 @@ def _infer_figures(figures: Figures, name: Hashable, alone: bool, as_text: bool)
         return _inferred(role, binned, f"{held}, but no bell: {why}")
     return _inferred(role, _GAUSSIAN, held)
 
-# %% ../../nbs/source/data/inference.ipynb #aae23d90
+# %% ../../nbs/source/data/inference.ipynb #3e587eea
 MANY_LEVELS = 50
 
 
@@ -157,10 +157,9 @@ def _infer_words(profile: ColumnProfile, name: Hashable) -> ColumnSpec:
             return _inferred(Role.TEXT, Text(), "text: its tokens recur")
     if FEW <= n_cells == n_distinct:
         return _inferred(Role.IDENTIFIER, None, "identifier: every row differs")
-    many = max(n_distinct, len(profile.levels)) > MANY_LEVELS
-    likelihood = Categorical(towards="overall") if many else Categorical()
-    reason = "many categories" if many else "categories"
-    return _inferred(Role.CATEGORY, likelihood.with_levels(profile.levels), reason)
+    if max(n_distinct, len(profile.levels)) > MANY_LEVELS:
+        return _inferred(Role.CATEGORY, Categorical(towards="overall"), "many categories")
+    return _inferred(Role.CATEGORY, Categorical(profile.levels), "categories")
 
 
 def _infer(
@@ -202,7 +201,7 @@ def _has_unreadable(profile: ColumnProfile) -> bool:
     blank = text is None or np.isnan(read_cells(text.values, POINT)).all()
     return Role.CATEGORY in profile.counts or not blank
 
-# %% ../../nbs/source/data/inference.ipynb #59175d32
+# %% ../../nbs/source/data/inference.ipynb #91d7360a
 Specs = tuple[ColumnSpec, ...]
 
 
@@ -239,7 +238,8 @@ def choose_specs(
         fit = fits.get(names[j])
         figures = _figures(column, fit, spellings.known.get(names[j]))
         if specs[j].likelihood is None:
-            spec = _infer(column, figures, fit, names[j], alone=len(names) == 1)
+            name = None if isinstance(names, range) else names[j]
+            spec = _infer(column, figures, fit, name, alone=len(names) == 1)
         else:
             spec = _complete(specs[j], column, figures)
         chosen[j] = chosen[j - 1] if spec == chosen[j - 1] else spec

@@ -77,7 +77,7 @@ class TableProfile:
         columns = _added(self.columns, other.columns)
         return replace(self, columns=columns, sparse=self.sparse or other.sparse)
 
-# %% ../../nbs/source/data/profiles.ipynb #8cdbba87
+# %% ../../nbs/source/data/profiles.ipynb #472dfa28
 EXACT_ROWS, SAMPLE_ROWS, HANDFUL = 2**16, 2**12, 20
 
 
@@ -86,55 +86,47 @@ def _counted(column: Column, weights: Floats | None) -> dict[Role, ValueCounts]:
     return {role: part for role, part in counts.items() if part.n_cells}
 
 
-def _all_differ(numbers: Array) -> bool:
-    def increases(cells: Array) -> bool:
-        return bool((cells[1:] > cells[:-1]).all())
-
-    return increases(numbers) or all(increases(np.sort(numbers[:n])) for n in (EXACT_ROWS, None))
+def _all_differ(cells: Values) -> bool:
+    """Whether no cell repeats. Hashing strings is slow, so of those we ask only the first rows."""
+    if len(ValueCounts.of(first := cells[:EXACT_ROWS]).values) < len(first):
+        return False
+    if not isinstance(cells, np.ndarray) or (cells[1:] > cells[:-1]).all():
+        return True
+    return bool(np.diff(np.sort(cells)).all())
 
 
 def _with_telling_cells(sample: ValueCounts, cells: Values, weights: Floats | None) -> ValueCounts:
     """The sample, with what it might have missed of all the `cells`."""
-    numeric = isinstance(cells, np.ndarray)
-    known = cells == cells if numeric else np.asarray(cells.is_valid())
+    known = cells == cells if isinstance(cells, np.ndarray) else np.asarray(cells.is_valid())
     if not known.all():
-        cells, weights = (
-            cells.take(np.flatnonzero(known)),
-            None if weights is None else weights[known],
-        )
+        cells = cells.take(np.flatnonzero(known))
+        weights = None if weights is None else weights[known]
     rows = telling_cells(cells)
     both = sample + ValueCounts.of(cells.take(rows), None if weights is None else weights[rows])
-    if not sample.all_differ:
-        return replace(both, n_cells=len(cells))
-    differ = _all_differ(cells) if numeric else _strings_differ(cells)
-    return replace(both, n_cells=len(cells), n_distinct=len(cells) if differ else both.n_distinct)
+    n_distinct = len(cells) if sample.all_differ and _all_differ(cells) else len(both.values)
+    return replace(both, n_cells=len(cells), n_distinct=n_distinct)
 
-
-def _strings_differ(cells: pa.LargeStringArray) -> bool:
-    return all(len(some.unique()) == len(some) for some in (cells[:EXACT_ROWS], cells))
-
-# %% ../../nbs/source/data/profiles.ipynb #5c723c51
+# %% ../../nbs/source/data/profiles.ipynb #3a96df69
 def _completed(
     role: Role, sample: ValueCounts, column: Column, weights: Floats | None, large: bool
 ) -> ValueCounts | None:
     """Counts that stand for the column, from its `sample`; or None if all must be counted."""
     values, scale = sample.values, len(column) / SAMPLE_ROWS
     scaled = replace(sample, weights=sample.weights * scale)
+    enough = replace(scaled, n_cells=round(sample.n_cells * scale) + 1)  # So not all differ.
     if isinstance(values, np.ndarray):
-        in_doubt = role == Role.NUMBER and sample.all_differ and (values == np.floor(values)).all()
-    else:
-        in_doubt = fit_spellings(values, None).readable >= 0.5
-        if not in_doubt and (len(values) <= HANDFUL or is_prose(values, sample.n_cells)):
+        if not (role == Role.NUMBER and sample.all_differ and (values == np.floor(values)).all()):
+            return enough
+    elif not fit_spellings(values, None).readable:
+        if len(values) <= HANDFUL or is_prose(values, sample.n_cells):
             return scaled
-        if not in_doubt and 4 * len(values) > sample.n_cells:
-            several_tokens = pc.any(pc.match_substring_regex(values, r"[\W_]")).as_py()
-            large = large and not (sample.all_differ or several_tokens)
-    if not large:
+        if not sample.all_differ:
+            varied = 4 * len(values) > sample.n_cells
+            has_tokens = varied and pc.any(pc.match_substring_regex(values, r"[\W_]")).as_py()
+            return enough if large and not has_tokens else None
+    if not large or len(parts := by_type(column)) > 1:
         return None
-    if not in_doubt:
-        return replace(scaled, n_cells=round(sample.n_cells * scale))
-    parts = by_type(column)
-    return _with_telling_cells(scaled, parts[role], weights) if len(parts) == 1 else None
+    return _with_telling_cells(scaled, parts[role], weights)
 
 
 def _counts(column: Column, weights: Floats | None, large: bool) -> dict[Role, ValueCounts]:
@@ -208,7 +200,7 @@ def _column_getter(block: Block) -> Callable[[int], Column]:
         return lambda j: by_column()[:, [j]].toarray()[:, 0]
     return block.numbers().T.__getitem__
 
-# %% ../../nbs/source/data/profiles.ipynb #9b45ae25
+# %% ../../nbs/source/data/profiles.ipynb #ff7199c9
 def profile_table(
     table: Table, specs: Sequence[ColumnSpec], weights: Floats | None = None, *, exact: bool = True
 ) -> TableProfile:
@@ -223,14 +215,20 @@ def profile_table(
         if (role := stored_role(column)) in (Role.DATE, Role.DURATION) and specs[j].named:
             columns[j] = ColumnProfile({role: ValueCounts.of(np.empty(0))})
     for j in columns_in_doubt(table, specs):
+        column = column_at(j)
         try:
-            columns[j] = _profile(column_at(j), specs[j], weights, large)
+            columns[j] = _profile(column, specs[j], weights, large)
         except CellError as error:
             if specs[j].likelihood or not specs[j].decided:  # A dropped column may hold anything.
                 row = table.row_name(ALL, error.row)
                 raise CellError(row, table.names[j], error.problem, error.remedy) from None
             continue
-        if large and not specs[j].named and columns[j].counts.keys() == {Role.NUMBER}:
+        is_boolean = getattr(column, "dtype", None) == np.dtype(bool)
+        if (
+            large
+            and not (specs[j].named or is_boolean)
+            and columns[j].counts.keys() == {Role.NUMBER}
+        ):
             values = columns[j].counts[Role.NUMBER].values
             pairs |= {j: values[[0, -1]]} if len(values) <= 2 else {}
     for j in _with_third_value(table, pairs) if pairs else ():

@@ -5,20 +5,20 @@
 # %% auto #0
 __all__ = ['MOST_VALUES', 'KEPT_VALUES', 'Values', 'telling_cells', 'ValueCounts']
 
-# %% ../../nbs/source/data/value_counts.ipynb #78a5f03c
+# %% ../../nbs/source/data/value_counts.ipynb #e6964457
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..core.kernels import Array, Floats
 from .columns import spread_rows
 from .conventions import N_TRIED, fit_spellings
 from .identifiers import is_code
+from .spellings import cells_with
 
-# %% ../../nbs/source/data/value_counts.ipynb #58c84e73
+# %% ../../nbs/source/data/value_counts.ipynb #e3d913cb
 MOST_VALUES, KEPT_VALUES = 2**16, 2**14
 Values = Any  # NumPy numbers or Arrow strings.
 
@@ -28,9 +28,9 @@ def telling_cells(values: Values) -> Array:
     if isinstance(values, np.ndarray):
         return np.array([values.argmin(), values.argmax()])
     fit = fit_spellings(values, None)
-    if fit.readable < 0.5:
+    if not fit.readable:
         return np.empty(0, np.intp)
-    marks = [is_code(values), *(np.asarray(pc.match_substring(values, mark)) for mark in ".,%")]
+    marks = [is_code(values), *(cells_with(values, character) for character in ".,%")]
     for numbers in fit.readings.values():
         finite = np.where(np.isfinite(numbers), numbers, np.nan)
         marks += [np.isinf(numbers), np.isnan(numbers), finite > np.floor(finite)]
