@@ -1,5 +1,8 @@
 """Plots and HTML show the model's numbers, and users' text stays text."""
 
+import doctest
+import inspect
+from dataclasses import dataclass
 from html.parser import HTMLParser
 from itertools import combinations
 
@@ -9,14 +12,18 @@ import pandas as pd
 import pytest
 import sklearn
 from samples import MIXED_FEATURES, mixed_table
-from scipy import sparse
+from scipy import sparse, stats
 from scipy.special import expit
 
 from naive_bayes_nb import (
     AutoNB,
     GaussianNB,
+    KernelDensity,
+    Likelihood,
+    Linear,
     MultinomialNB,
     NaiveBayes,
+    Totals,
     plot_boundary,
     plot_distribution,
     plot_importances,
@@ -211,3 +218,74 @@ def test_a_tuned_model_with_a_pair_is_explained_and_drawn():
     np.testing.assert_allclose(model.feature_importances_, 0.184, atol=0.03)
     for ax in every_plot(model, X, y):
         ax.figure.canvas.draw()
+
+
+@dataclass(frozen=True)
+class Waiting(Likelihood):
+    """An exponential distribution, written as a user would write it."""
+
+    statistic = Totals
+
+    def estimate(self, totals, alpha):
+        rate = totals.rows / totals.sums
+        return Linear(slope=-rate, intercept=np.log(rate))
+
+
+def test_a_likelihood_of_ones_own_is_drawn_in_every_plot():
+    X = pd.DataFrame({"wait": [1, 3, 5.5, 10.5], "ride": [6, 12, 2.5, 3.5]})
+    y = [0, 0, 1, 1]  # The means are 2 and 9 in one class, and 8 and 3 in the other.
+    model = NaiveBayes(Waiting()).fit(X, y)
+    waterfall, _, nomogram, boundary, wait, ride = every_plot(model, X, y)
+    for ax, means in [(wait, (2, 8)), (ride, (9, 3))]:
+        for line, mean in zip(ax.lines, means, strict=True):
+            x, density = line.get_data()
+            np.testing.assert_allclose(density, stats.expon.pdf(x, scale=mean), rtol=0.02)
+
+    def log_odds(wait, ride):
+        scores = stats.expon.logpdf(wait, scale=[[2], [8]]) + stats.expon.logpdf(
+            ride, scale=[[9], [3]]
+        )
+        return scores[0] - scores[1]
+
+    assert sum(bar.get_width() for bar in waterfall.patches) == pytest.approx(log_odds(1, 6)[0])
+    corners = np.concatenate(boundary.collections[0].get_segments())
+    np.testing.assert_allclose(log_odds(*corners.T), 0, atol=0.02)
+    assert {"wait", "ride"} < {label.get_text() for label in nomogram.get_yticklabels()}
+
+
+@pytest.mark.parametrize("step", [0.001, 1, 2.5])
+@pytest.mark.parametrize("n_rows", [400, 5000])
+def test_a_tuned_column_shows_each_classs_shape(n_rows, step):
+    rng, y = np.random.default_rng(0), np.arange(n_rows) % 2
+    x = np.round(rng.normal(100 + 30 * y, 15) / step) * step
+    ax = plot_distribution(AutoNB().fit({"x": x}, y), "x")
+    for line, mean in zip(ax.lines, (100, 130), strict=True):
+        at, density = line.get_data()
+        # A curve with one peak climbs to it once, and comes down once.
+        assert np.abs(np.diff(density)).sum() < 2.3 * density.max()
+        np.testing.assert_allclose(density, stats.norm.pdf(at, mean, 15), atol=0.007)
+
+
+def test_a_smooth_curve_keeps_all_its_peaks():
+    x = np.random.default_rng(0).normal(np.arange(4000) // 2 % 4 * 8)
+    ax = plot_distribution(NaiveBayes(KernelDensity()).fit({"x": x}, np.arange(4000) % 2), "x")
+    rising = np.diff(ax.lines[0].get_ydata()) > 0
+    assert ax.get_ylabel() == "density" and np.count_nonzero(rising[:-1] & ~rising[1:]) == 4
+
+
+def test_a_weekday_has_a_ruler_of_its_own():
+    days = pd.date_range("2024-01-01", periods=1400)
+    y = (days.day_of_week >= 5) ^ (np.random.default_rng(0).random(1400) < 0.1)
+    X = pd.DataFrame({"day": days, "size": np.arange(1400) % 3 + y})
+    _, _, nomogram, *_ = every_plot(AutoNB().fit(X, y), X, y)
+    assert "day (weekday)" in [label.get_text() for label in nomogram.get_yticklabels()]
+
+
+@pytest.mark.parametrize(
+    "plot", [plot_boundary, plot_distribution, plot_importances, plot_nomogram, plot_waterfall]
+)
+def test_help_names_every_argument_and_its_example_runs(plot):
+    assert all(name in plot.__doc__ for name in inspect.signature(plot).parameters)
+    (example,) = doctest.DocTestFinder().find(plot, globs={})
+    failed, tried = doctest.DocTestRunner().run(example)
+    assert tried and not failed

@@ -20,6 +20,8 @@ from sklearn.naive_bayes import ComplementNB, MultinomialNB
 
 from naive_bayes_nb import Categorical, Gaussian, NaiveBayes, Text, load
 from naive_bayes_nb.data.columns import Row
+from naive_bayes_nb.explain.parts import sources
+from naive_bayes_nb.explain.rows import itemise
 from naive_bayes_nb.text.analysis import canonical_words
 from naive_bayes_nb.text.characters import characters
 from naive_bayes_nb.text.lexicon import Lexicon, tally
@@ -90,7 +92,7 @@ def by_python(text):
 
 def test_every_old_letter_has_the_normal_form_that_python_gives():
     known = filter(lambda c: unicodedata.ucd_3_2_0.category(c)[0] in "LNPS", map(chr, range(2**17)))
-    letters = sorted(set(known) - set("\u115f\u1160\u3164\uffa0"))  # These are invisible.
+    letters = sorted(set(known) - set("\u00ad\u115f\u1160\u3164\uffa0"))  # These are invisible.
     assert canonical_words(letters) == list(map(by_python, letters))
 
 
@@ -280,8 +282,7 @@ def test_bad_options_are_named(options):
 def test_an_explanation_finds_each_word_where_it_was_written():
     model = NaiveBayes(Text((1, 2), stop_words=["a"])).fit([*MESSAGES, "很好"], [*LABELS, "spam"])
     document = "½ WIN a \uff30rize, 很好!"
-    ((_, scorer),) = model.model_.predictor().terms
-    items = scorer.itemise(Row([document]))
+    items = itemise(Row([document]), sources(model.model_)[0])
     assert {items.names[item]: document[start:stop] for item, start, stop in items.spans} == {
         "win": "WIN",
         "prize": "\uff30rize",
