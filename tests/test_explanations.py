@@ -20,7 +20,7 @@ from naive_bayes_nb import (
     MultinomialNB,
     NaiveBayes,
 )
-from naive_bayes_nb.classifier.forum import ACCOUNTS, printed_model
+from naive_bayes_nb.estimators.forum import ACCOUNTS, printed_model
 
 
 def assert_adds_up(model, X, rows=range(3)):

@@ -10,6 +10,7 @@ import sys
 import zipfile
 from decimal import Decimal
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pandas as pd
@@ -21,10 +22,8 @@ from samples import EVERY_LIKELIHOOD, table_for_every_likelihood
 from scipy.special import expit
 
 import naive_bayes_nb as package
-from naive_bayes_nb import Categorical, Gaussian, NaiveBayes, Text, load
-from naive_bayes_nb.classifier.forum import ACCOUNTS, printed_model
-from naive_bayes_nb.foundations.likelihood import Likelihood
-from naive_bayes_nb.practice.loading import LIKELIHOODS
+from naive_bayes_nb import Categorical, NaiveBayes, Text, load
+from naive_bayes_nb.estimators.forum import ACCOUNTS, printed_model
 
 X, Y = table_for_every_likelihood()
 COUNTS = np.random.default_rng(0).poisson(1, (len(Y), 4))
@@ -117,27 +116,30 @@ def test_a_level_that_is_not_valid_unicode(path):
 
 
 def test_every_likelihood_can_be_loaded():
-    def descendants(kind):
-        return {d for child in kind.__subclasses__() for d in {child} | descendants(child)}
+    code = """
+import importlib, pkgutil, naive_bayes_nb as package
+from naive_bayes_nb import load
+from naive_bayes_nb.storage.typed_json import known_likelihoods
+known = known_likelihoods(ours=True)
+for module in pkgutil.walk_packages(package.__path__, "naive_bayes_nb."):
+    importlib.import_module(module.name)
+assert {"Poisson", "Tuned"} < set(known) and known == known_likelihoods(ours=True)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
-    for name in package.__all__:
-        getattr(package, name)
-    ours = {k for k in descendants(Likelihood) if k.__module__.startswith("naive_bayes_nb")}
-    assert {kind for kind in ours if not kind.__abstractmethods__} == set(LIKELIHOODS)
 
-
-class Mine(Gaussian):
+class Mine(NaiveBayes):
     pass
 
 
 @pytest.mark.parametrize(
-    ("features", "message"),
-    [({"note": Text(tokenizer=str.split)}, "a function"), ({"height": Mine()}, "Mine")],
+    ("model", "message"),
+    [(NaiveBayes({"note": Text(tokenizer=str.split)}), "a function"), (Mine(), "Mine")],
 )
-def test_code_is_not_saved(features, message, path):
+def test_code_is_not_saved(model, message, path):
     path.write_bytes(b"old")
     with pytest.raises(ValueError, match=message):
-        NaiveBayes(features).fit(X, Y).save(path)
+        model.fit(X, Y).save(path)
     assert path.read_bytes() == b"old"
 
 
@@ -203,7 +205,7 @@ def rewrite(path, members):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        (b'"version": 1', b'"version": 2', "version 2.*newer release"),
+        (b'"version": 2', b'"version": 3', "version 3.*newer release"),
         (b'"NaiveBayes"', b'"system"', "'system' is missing or unknown"),
         (b'"Gaussian"', b'"eval"', "'eval' is missing or unknown"),
         (b'["columns", [0]]', b'["columns", [99]]', "out of range"),
@@ -250,7 +252,7 @@ def places(node):
 
 @settings(max_examples=200)
 @given(
-    st.randoms(use_true_random=True), st.sampled_from([None, -1, 0, 3, 2**40, 0.5, "x", [], True])
+    st.integers(0, 2**32).map(Random), st.sampled_from([None, -1, 0, 3, 2**40, 0.5, "x", [], True])
 )
 def test_any_edit_is_refused_or_gives_a_sound_model(saved, random, value):
     members = members_of(saved)

@@ -29,7 +29,7 @@ def count_slots(slots: Codes, labels: Codes, weights: Floats, counts: Floats) ->
         for column in range(slots.shape[0]):
             counts[c, slots[column, row]] += weight
 
-# %% ../../nbs/source/core/counts.ipynb #cb63e4f1
+# %% ../../nbs/source/core/counts.ipynb #52501df2
 class Counts(Statistic):
     """The statistic of levels: how many rows of each class hold each level of one column.
 
@@ -59,7 +59,7 @@ class Counts(Statistic):
 
     @property
     def rows(self) -> Floats:
-        return self.table.sum(axis=1, keepdims=True)
+        return np.asarray(self.table.sum(axis=1, keepdims=True))
 
     @property
     def n_levels(self) -> int:
@@ -80,8 +80,8 @@ class Counts(Statistic):
     def add(self, other: Self, ours: Index = ALL, theirs: Index = ALL) -> None:
         add_slots(self.table, ours, other.table, theirs)
 
-    def subtract(self, other: Self) -> None:
-        self.table = remainder(self.table, other.table)
+    def subtract(self, other: Self, ours: Index = ALL, theirs: Index = ALL) -> None:
+        self.table[:, ours] = remainder(self.table[:, ours], other.table[:, theirs])
 
     @property
     def slot_weights(self) -> Floats:
@@ -91,10 +91,8 @@ class Counts(Statistic):
         return self.table[:, reader.slots(part)]
 
     def known(self, reader: Reader, part: int) -> Floats:
-        labels = cast(list[object], reader.labels(part))
-        return self.level_counts(reader, part) @ np.array(
-            [label is not MISSING for label in labels]
-        )
+        is_known = [label is not MISSING for label in cast(list[object], reader.labels(part))]
+        return np.asarray(self.level_counts(reader, part)[:, is_known].sum(axis=1))
 
     def tables(self, reader: Reader, form: Form) -> list[pd.DataFrame]:
         parts = range(len(reader.formulas))

@@ -154,15 +154,20 @@ class Vocabulary:
         levels = [level for level in alike if not _different_codes(level, value)]
         return self.known[column][levels[0]] if len(levels) == 1 else SKIPPED
 
-# %% ../../nbs/source/core/levels.ipynb #f19efde6
+# %% ../../nbs/source/core/levels.ipynb #d61381da
 class Levels(Vocabulary, Reader):
     """Reads cells as levels, starting from those that each likelihood declares as `levels`."""
 
-    reads = "levels"
+    reads, grows = "levels", True
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         Reader.__init__(self, likelihoods)
         super().__init__([getattr(likelihood, "levels", ()) for likelihood in likelihoods])
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.known, twin._alike = list(map(_Slots, self.known)), {}
+        return twin
 
     def read(self, block: Block) -> Codes | Coded:
         return self._levels(block)

@@ -44,7 +44,7 @@ def rank_classes(scores: Floats, best: Array) -> None:
             if place < k:
                 best[row, place] = c
 
-# %% ../../nbs/source/core/log_space.ipynb #80b395ac
+# %% ../../nbs/source/core/log_space.ipynb #86df6775
 @kernel
 def _subtract_best(scores: Floats, out: Floats) -> int:
     best = np.empty(scores.shape[1], np.intp)
@@ -68,11 +68,21 @@ def _divide_by_sum(terms: Floats, out: Floats, log: bool) -> None:
             out[row, c] = out[row, c] - scale if log else out[row, c] * scale
 
 
+def _normalise(scores: Floats, out: Floats, log: bool) -> int:
+    unanswerable = _subtract_best(scores, out)
+    if unanswerable < 0:
+        terms = np.empty_like(out) if log else out
+        np.exp(out, terms)
+        _divide_by_sum(terms, out, log)
+    return unanswerable
+
+
+_normalise_in_one_call = kernel(_normalise)
+
+
 def normalise(scores: Floats, out: Floats, log: bool) -> int:
     """Write P(class | row), or its log, to `out` (rows, classes). Returns as `best_classes`."""
-    if (unanswerable := _subtract_best(scores, out)) < 0:
-        _divide_by_sum(np.exp(out) if log else np.exp(out, out), out, log)
-    return unanswerable
+    return (_normalise if out.size > 200 else _normalise_in_one_call)(scores, out, log)
 
 
 def no_answer(row: object) -> ValueError:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['score_slots', 'Lookup']
 
-# %% ../../nbs/source/core/lookup.ipynb #2bb71005
+# %% ../../nbs/source/core/lookup.ipynb #af9d932a
 from collections.abc import Callable, Sequence
-from typing import Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -42,7 +42,7 @@ def score_slots(slots: Codes, table: Floats, scores: Floats) -> None:
             for row in range(len(sums)):
                 sums[row] += entries[slots[part, row]]
 
-# %% ../../nbs/source/core/lookup.ipynb #ff78e730
+# %% ../../nbs/source/core/lookup.ipynb #8a81b369
 class Lookup(Form):
     """The form with a score for each level: log P(x | class) = table[class, x].
 
@@ -108,7 +108,9 @@ class Lookup(Form):
             raise ValueError(f"{type(reader.formulas[0]).__name__} cannot be built from a table")
         pieces = []
         for part, table in enumerate(tables):
-            names = pd.Index(reader.labels(part), tupleize_cols=False, name=table.index.name)
+            names = pd.Index(
+                cast(list[Any], reader.labels(part)), tupleize_cols=False, name=table.index.name
+            )
             if reader.reads != "levels" and set(table.index) != set(names):
                 raise ValueError(f"column {table.index.name!r} needs the bins {names.tolist()}")
             in_order = table.reindex(names)

@@ -41,7 +41,7 @@ class Placeholder(str):
 
 MISSING = Placeholder("(missing)")
 
-# %% ../../nbs/source/core/readers.ipynb #facb3f4d
+# %% ../../nbs/source/core/readers.ipynb #467d8b81
 class Reader:
     """Turns blocks of some columns into what a statistic counts and a form scores.
 
@@ -49,11 +49,19 @@ class Reader:
     """
 
     reads: ClassVar[str] = "numbers"  # Or "levels", or "documents".
+    grows: ClassVar[bool] = False  # Whether new values get new slots.
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         self.likelihoods = likelihoods  # One for each column.
         self.formulas = likelihoods  # For each part, what has its `estimate`.
         self.size = len(likelihoods)  # The number of slots.
+
+    def copy(self) -> Self:
+        """A reader with the same slots, which can learn without changing this one."""
+        twin = object.__new__(type(self))
+        for name, value in vars(self).items():
+            setattr(twin, name, value.copy() if isinstance(value, np.ndarray) else value)
+        return twin
 
     def read(self, block: Block) -> Any:
         """Check a block for `admit`, changing nothing."""

@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['Alpha', 'checked_array', 'remainder', 'add_slots', 'Statistic', 'defined']
 
-# %% ../../nbs/source/core/statistic.ipynb #c3c5ce25
+# %% ../../nbs/source/core/statistic.ipynb #dad588ff
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -20,7 +19,7 @@ from .form import Form
 from .kernels import Array, Codes, Floats, kernel
 from .readers import Reader, State
 
-# %% ../../nbs/source/core/statistic.ipynb #59fcb5aa
+# %% ../../nbs/source/core/statistic.ipynb #39e1b5b8
 Alpha = float | Floats
 
 
@@ -34,11 +33,20 @@ def checked_array(state: State, name: str, shape: tuple[int, ...], low: float = 
     return np.array(array, np.float64, order="C")
 
 
+@kernel
+def _take_out(counts: Floats, removed: Floats, left: Floats) -> bool:
+    sound = True
+    for k in range(len(left)):
+        difference = counts[k] - removed[k]
+        left[k] = 0 if abs(difference) <= min(1e-9 * abs(removed[k]), 0.5) else difference
+        sound &= left[k] >= 0 or counts[k] < 0 or removed[k] < 0  # A total may be negative.
+    return sound
+
+
 def remainder(counts: Floats, removed: Floats) -> Floats:
     """`counts - removed`, with crumbs of rounding swept to 0. No count may go below that."""
-    left = counts - removed
-    left[np.abs(left) <= np.minimum(1e-9 * removed, 0.5)] = 0
-    if (left < 0).any():
+    left = np.empty(counts.shape)
+    if not _take_out(counts.ravel(), removed.ravel(), left.ravel()):
         raise ValueError("a count would go negative, so these rows were not all learned")
     return left
 
@@ -57,7 +65,7 @@ def add_slots(ours: Floats, our_slots: Index, theirs: Floats, their_slots: Index
     else:
         _add_at(ours, our_slots.astype(np.intp), theirs, np.arange(theirs.shape[1])[their_slots])
 
-# %% ../../nbs/source/core/statistic.ipynb #8bd95a36
+# %% ../../nbs/source/core/statistic.ipynb #955461e9
 class Statistic(ABC):
     """What is kept of the rows of each class."""
 
@@ -77,8 +85,8 @@ class Statistic(ABC):
     def add(self, other: Self, ours: Index = ALL, theirs: Index = ALL) -> None:
         """Add some slots of a statistic of other rows, with the same classes, to some of ours."""
 
-    def subtract(self, other: Self) -> None:
-        """Take out the rows of a statistic with the same slots, where that is exact."""
+    def subtract(self, other: Self, ours: Index = ALL, theirs: Index = ALL) -> None:
+        """Undo `add`, where that is exact."""
         raise ValueError("its statistics cannot be subtracted exactly; those of Binned can")
 
     @property
@@ -118,7 +126,7 @@ class Statistic(ABC):
         return vars(self)
 
     def _with_state(self, change: Callable[[Floats], Floats]) -> Self:
-        changed = copy(self)
+        changed = object.__new__(type(self))
         vars(changed).update({name: change(array) for name, array in self.state().items()})
         return changed
 
@@ -126,6 +134,10 @@ class Statistic(ABC):
     def shape(self) -> tuple[int, ...]:
         """The numbers of classes and of slots."""
         return next(iter(vars(self).values())).shape  # type: ignore[no-any-return]
+
+    def copy(self) -> Self:
+        """A statistic that shares no memory with this one."""
+        return self._with_state(np.copy)
 
     def take(self, slots: Index) -> Self:
         """Only these slots. It may share memory with this statistic."""

@@ -43,7 +43,7 @@ def sum_rows(matrix: Matrix, labels: Codes, weights: Floats, sums: Floats) -> No
     else:
         _sum_dense(matrix.values, labels, weights, sums)
 
-# %% ../../nbs/source/core/totals.ipynb #2248b0bc
+# %% ../../nbs/source/core/totals.ipynb #dc22bc95
 class Totals(Statistic):
     """The statistic of sums: each column's total in each class.
 
@@ -111,8 +111,8 @@ class Totals(Statistic):
         if other.missing is not None:
             add_slots(self._gaps(), ours, other.missing, theirs)
 
-    def subtract(self, other: Self) -> None:
-        self.sums = remainder(self.sums, other.sums)
+    def subtract(self, other: Self, ours: Index = ALL, theirs: Index = ALL) -> None:
+        self.sums[:, ours] = remainder(self.sums[:, ours], other.sums[:, theirs])
         if self.missing is None and other.missing is None:
             self.weight = remainder(self.weight, other.weight)
         else:
@@ -130,7 +130,7 @@ class Totals(Statistic):
         return np.asarray(self.sums.sum(axis=0))
 
     def known(self, reader: Reader, part: int) -> Floats:
-        return self.take(slice(part, part + 1)).rows.sum(axis=1)
+        return np.asarray(self.take(slice(part, part + 1)).rows[:, 0])
 
     def level_counts(self, reader: Reader, part: int) -> Floats | None:
         if reader.labels(part) is None:

@@ -22,7 +22,7 @@ from .markup import Html, card, html_table, percent, shorten, tag
 from .parts import Source, sources, term_label
 from ..model.model import Model
 
-# %% ../../nbs/source/explain/summary.ipynb #0d658b3e
+# %% ../../nbs/source/explain/summary.ipynb #eec6862a
 def rows_right(counts: Floats) -> float:
     """The rows that a column gets right alone, each left out of its (levels, classes) counts."""
     ranked = np.sort(counts, axis=1)
@@ -37,11 +37,12 @@ def _leak_note(right: float, class_weights: Floats) -> list[str]:
 
 
 def _alike_note(levels: Iterable[Hashable]) -> list[str]:
-    groups = [alike for alike in by_plain_form(levels).values() if len(alike) > 1]
+    alike = [sorted(map(repr, each)) for each in by_plain_form(levels).values() if len(each) > 1]
+    groups = sorted(alike)
     if not groups:
         return []
     more = f", and {len(groups) - 1} more" if len(groups) > 1 else ""
-    return [f"look alike, but kept apart: {' / '.join(map(repr, groups[0][:3]))}{more}"]
+    return [f"look alike, but kept apart: {' / '.join(groups[0][:3])}{more}"]
 
 # %% ../../nbs/source/explain/summary.ipynb #3584ec1a
 def _facts(source: Source, part: int, class_weights: Floats) -> dict[str, Any]:

@@ -30,7 +30,7 @@ class _Backlog(NamedTuple):
     earlier: "_Backlog | None"
     n_cells: int  # In all of them.
 
-# %% ../../nbs/source/model/factor.ipynb #8a33e236
+# %% ../../nbs/source/model/factor.ipynb #a9f3cf27
 class Factor:
     """Some columns of a table that has `width` of them, and what has been learned about them."""
 
@@ -109,7 +109,7 @@ class Factor:
         while backlog:
             batches.append(backlog.batch)
             backlog = backlog.earlier
-        tally = self._counted.plus([]) if batches else self._counted
+        tally = self._counted.copy() if batches else self._counted
         for batch in reversed(batches):
             tally.learn(*batch)
         return tally

@@ -5,20 +5,23 @@
 # %% auto #0
 __all__ = ['positions_among', 'merged_specs', 'merged_factors']
 
-# %% ../../nbs/source/model/merging.ipynb #1fbd780f
+# %% ../../nbs/source/model/merging.ipynb #02779654
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from ..core.blocks import as_index
 from ..core.kernels import Array
-from ..data.specs import ColumnSpec, Role
+from ..data.columns import pick
+from ..data.specs import ColumnSpec, Role, runs
 from ..data.tables import Names
 from .factor import Factor
 from .tally import Tally
 
-# %% ../../nbs/source/model/merging.ipynb #569361bc
+# %% ../../nbs/source/model/merging.ipynb #b2183312
 def positions_among(names: Names, others: Names) -> Array:
     """The position among `names` of each of the `others`, which must be the same columns."""
     if names == others:
@@ -40,7 +43,9 @@ def _merged_spec(name: Hashable, ours: ColumnSpec, theirs: ColumnSpec, moved: Ar
     """One spec for a column. `moved` is our position of each of their columns."""
     if not (ours.decided and theirs.decided):
         return theirs if theirs.decided else ours
-    same_block = np.array_equal(np.sort(ours.block), np.sort(moved[list(theirs.block)]))
+    same_block = len(ours.block) == len(theirs.block) and (
+        len(ours.block) == len(moved) or set(ours.block) == set(moved[list(theirs.block)].tolist())
+    )
     if (ours.likelihood, ours.spelling) != (theirs.likelihood, theirs.spelling) or not same_block:
         here, there = (
             f"{name!r}: {s.likelihood or 'drop'} {s.spelling}".strip() for s in (ours, theirs)
@@ -61,15 +66,23 @@ def merged_specs(
     names: Names, ours: Sequence[ColumnSpec], theirs: Sequence[ColumnSpec], moved: Array
 ) -> tuple[ColumnSpec, ...]:
     """The specs of both models as one. Alike columns still share one object."""
+    our_run, their_run = (
+        np.repeat(np.arange(len(each)), [len(run) for _, run in each])
+        for each in (list(runs(ours)), list(runs(theirs)))
+    )
+    back = np.empty_like(moved)
+    back[moved] = np.arange(len(moved))
+    starts = np.flatnonzero(np.diff(our_run * len(moved) + their_run[back], prepend=-1)).tolist()
     found: dict[tuple[int, int], ColumnSpec] = {}
-    specs, previous = [], None
-    for j, (spec, k) in enumerate(zip(ours, moved.argsort().tolist(), strict=True)):
-        if previous != (previous := (id(spec), id(theirs[k]))) and previous not in found:
-            found[previous] = _merged_spec(names[j], spec, theirs[k], moved)
-        specs.append(found[previous])
+    specs: list[ColumnSpec] = []
+    for start, stop in pairwise([*starts, len(moved)]):
+        here, there = ours[start], theirs[back[start]]
+        if (key := (id(here), id(there))) not in found:
+            found[key] = _merged_spec(names[start], here, there, moved)
+        specs += [found[key]] * (stop - start)
     return tuple(specs)
 
-# %% ../../nbs/source/model/merging.ipynb #d5786ef6
+# %% ../../nbs/source/model/merging.ipynb #6b920210
 def merged_factors(
     ours: Sequence[Factor], theirs: Sequence[Factor], moved: Array
 ) -> Iterator[Factor]:
@@ -81,13 +94,15 @@ def merged_factors(
         positions = moved[factor.positions] if side else factor.positions
         owners[side, positions], places[side, positions] = number, np.arange(len(positions))
     pairings = (owners[0] + 1) * (len(factors) + 1) + owners[1] + 1
-    for pairing in np.unique(pairings[pairings > 0]):
+    for pairing in pd.unique(pairings[pairings > 0]):
         positions = np.flatnonzero(pairings == pairing)
         sides = [side for side in (0, 1) if owners[side, positions[0]] >= 0]
-        positions = positions[places[sides[0], positions].argsort()]
+        positions = positions[places[sides[0], positions].argsort(kind="stable")]
         sources = [(factors[owners[s, positions[0]]], places[s, positions]) for s in sides]
         first, columns = sources[0]
-        tally = Tally([first.likelihoods[k] for k in columns.tolist()], first.tally.n_classes)
+        tally = Tally(
+            pick(first.likelihoods, as_index(columns, len(first.positions))), first.tally.n_classes
+        )
         for factor, columns in sources:
             tally.add(factor.tally, as_index(columns, len(factor.positions)))
         yield Factor(positions, width, tally, first.alpha)

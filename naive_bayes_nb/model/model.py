@@ -119,7 +119,7 @@ class ModelState:
                 "it cannot learn more, forget or be merged"
             )
 
-# %% ../../nbs/source/model/model.ipynb #78d77e03
+# %% ../../nbs/source/model/model.ipynb #7e16a3d5
 class Model(ModelState):
     """Everything learned so far, and the settings that turn it into scores."""
 
@@ -154,7 +154,9 @@ class Model(ModelState):
             Factor(positions, width, Tally(likelihoods, len(self.classes)), self.alpha)
             for positions, likelihoods in column_groups(specs, taken)
         ]
-        return self._with(specs=tuple(specs), factors=(*self.factors, *new))
+        return self._with(
+            specs=specs if isinstance(specs, tuple) else tuple(specs), factors=(*self.factors, *new)
+        )
 
     def with_smoothing(self, alpha: Alpha, priors: Priors) -> "Model":
         """The same counts, turned into probabilities in another way."""
@@ -214,10 +216,12 @@ class Model(ModelState):
         if not (has_rows := any(self.class_weights)) or len(shards[0]) > 1:
             weights, tallies = count_batch(model.factors, batch, model.classes, shards)
             pairs = zip(model.factors, tallies, strict=True)
-            factors = [f.with_tally(f.tally.plus([new]) if has_rows else new) for f, new in pairs]
+            factors = [
+                f.with_tally(f.tally.copy().add(new) if has_rows else new) for f, new in pairs
+            ]
         else:
             rows = labels_and_weights(batch, class_numbers(model.classes, batch.labels), ALL)
-            weights = np.bincount(*rows, len(model.classes))
+            weights = np.asarray(np.bincount(*rows, len(model.classes)), np.float64)
             factors = [factor.with_rows(batch.table, *rows) for factor in model.factors]
         return model._with(factors=tuple(factors), class_weights=model.class_weights + weights)
 

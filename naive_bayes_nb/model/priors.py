@@ -15,8 +15,8 @@ import pandas as pd
 from ..core.kernels import Array, Floats
 from ..likelihoods.categorical import smooth
 
-# %% ../../nbs/source/model/priors.ipynb #7d8a83ec
-Priors = str | Mapping[Any, float] | Sequence[float] | np.ndarray | None
+# %% ../../nbs/source/model/priors.ipynb #552f619a
+Priors = str | Mapping[Any, float] | Sequence[float] | np.ndarray | pd.Series | None
 
 
 def declared_classes(priors: Priors) -> list[Hashable]:

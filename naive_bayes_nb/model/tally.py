@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['Tally']
 
-# %% ../../nbs/source/model/tally.ipynb #2d88c77b
-from collections.abc import Iterable, Sequence
+# %% ../../nbs/source/model/tally.ipynb #fdfcfa4b
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,9 +14,10 @@ import numpy as np
 from ..core.blocks import ALL, Index
 from ..core.kernels import Array, Codes, Floats
 from ..core.likelihood import Likelihood
-from ..core.readers import State
+from ..core.readers import Reader, State
+from ..core.statistic import Statistic
 
-# %% ../../nbs/source/model/tally.ipynb #3521b362
+# %% ../../nbs/source/model/tally.ipynb #6e0881f5
 class Tally:
     """What has been counted in some columns that have the same kind of statistic."""
 
@@ -52,33 +53,29 @@ class Tally:
         self._statistic.add(other._statistic, ours, theirs)
         return self
 
-    def plus(self, others: Iterable["Tally"]) -> "Tally":
-        """A new tally of all the rows."""
-        total = self.blank().add(self)
-        for other in others:
-            total.add(other)
-        return total
+    def _with(self, reader: Reader, statistic: Statistic) -> "Tally":
+        new = object.__new__(Tally)
+        new.reader, new._statistic, new.n_classes = reader, statistic, statistic.shape[0]
+        return new
+
+    def copy(self) -> "Tally":
+        """A tally that can be changed without changing this one."""
+        return self._with(self.reader.copy(), self._statistic.copy())
 
     def minus(self, other: "Tally") -> "Tally":
         """A new tally without the other's rows, or the levels and words that only they held."""
-        left = self.plus([])
+        left = self.copy()
         ours, theirs = left.reader.join(other.reader, ALL, None)
         left._make_room()
-        taken = left._statistic.empty(*left._statistic.shape)
-        taken.add(other._statistic, ours, theirs)
-        left._statistic.subtract(taken)
+        left._statistic.subtract(other._statistic, ours, theirs)
         left.reader.check(left.statistic)
-        return self.blank().add(left, ALL, left.statistic.slot_weights > 0)
+        if left.reader.grows and not (held := left.statistic.slot_weights > 0).all():
+            return self.blank().add(left, ALL, held)
+        return left
 
     def with_classes(self, old: Index, new: Index, n_classes: int) -> "Tally":
         """A tally with the classes numbered `old` at `new`, among `n_classes`."""
-        moved = object.__new__(Tally)
-        moved.n_classes = n_classes
-        moved.reader, moved._statistic = (
-            self.reader,
-            self._statistic.with_classes(old, new, n_classes),
-        )
-        return moved
+        return self._with(self.reader, self._statistic.with_classes(old, new, n_classes))
 
     def state(self) -> State:
         """Everything learned, as float64 arrays and lists of plain values."""

@@ -91,9 +91,10 @@ def to_json(value: Any, arrays: list[Floats], objects: list[Any] | None = None) 
     what = "a function, and a model file holds no code" if callable(value) else "of an unknown type"
     raise ValueError(f"cannot save {value!r}: it is {what}")
 
-# %% ../../nbs/source/storage/typed_json.ipynb #c58416c9
+# %% ../../nbs/source/storage/typed_json.ipynb #89264327
 def _descendants(kind: type) -> Iterator[type]:
-    for child in kind.__subclasses__():
+    children: list[type] = kind.__subclasses__()
+    for child in children:
         yield child
         yield from _descendants(child)
 

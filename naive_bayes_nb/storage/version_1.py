@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['version_1_builders', 'from_version_1']
 
-# %% ../../nbs/source/storage/version_1.ipynb #1ee31ff8
+# %% ../../nbs/source/storage/version_1.ipynb #c0dc2d73
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import groupby
@@ -19,11 +19,12 @@ from ..core.kernels import Floats
 from ..core.readers import State
 from ..data.features import Written
 from ..data.specs import ColumnSpec, Role
+from ..data.spellings import POINT
 from .description import checked_positions
 from .typed_json import Convert
 from ..text.analysis import canonical_words
 
-# %% ../../nbs/source/storage/version_1.ipynb #4317a7bb
+# %% ../../nbs/source/storage/version_1.ipynb #8ef01b98
 def version_1_builders(build: Mapping[str, Convert]) -> dict[str, Convert]:
     """Builders that also take a tuned column's own spelling, as a `Written` around it."""
 
@@ -61,13 +62,15 @@ def _spec(choice: Any, reason: str, decided: bool) -> ColumnSpec:
     likelihood, spelling = (
         (choice.likelihood, choice.spelling) if isinstance(choice, Written) else (choice, "")
     )
+    if likelihood and reason.startswith("numbers stored as text"):
+        spelling = spelling or POINT
     role = Role.DATE if reason.startswith("dates") else None
-    return ColumnSpec(role, likelihood, spelling, reason, decided=decided)
+    return ColumnSpec(role, likelihood, spelling, reason or "as saved", decided=decided)
 
-# %% ../../nbs/source/storage/version_1.ipynb #7fc9b25b
+# %% ../../nbs/source/storage/version_1.ipynb #0f317c72
 def from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     """Today's description of the model in the content of a version 1 file."""
-    old, factors = content["model"], []
+    old, factors = dict(content["model"]), []
     width = old["names"] if isinstance(old["names"], int) else len(old["names"])
     reasons = {j: str(reason) for j, reason in old["reasons"]}
     choices: list[tuple[Any, bool, tuple[int, ...]]] = [(None, True, ())] * width

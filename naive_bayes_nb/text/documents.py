@@ -47,17 +47,22 @@ def text_options(ngram_range: Any, stop_words: Any, tokenizer: Any) -> dict[str,
         "stop_words": _checked_stop_words(stop_words),
     }
 
-# %% ../../nbs/source/text/documents.ipynb #b983550a
+# %% ../../nbs/source/text/documents.ipynb #c51f1edb
 class Documents(Reader):
     """Reads one column of documents as counts of their terms."""
 
-    reads = "documents"
+    reads, grows = "documents", True
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)
         (text,) = likelihoods
         self.analyser = Analyser(text.ngram_range, text.stop_words, text.tokenizer)
         self.binary, self.lexicon, self.size = text.binary, Lexicon(), 0
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.lexicon = self.lexicon.copy()
+        return twin
 
     def _number(self, terms: Tokens) -> Ids:
         ids = self.lexicon.add(terms)

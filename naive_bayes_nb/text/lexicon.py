@@ -97,7 +97,7 @@ def _look_up(
         ids[t] = word
     return len(starts), size
 
-# %% ../../nbs/source/text/lexicon.ipynb #44cea7a5
+# %% ../../nbs/source/text/lexicon.ipynb #5527ec2c
 class Lexicon:
     """Distinct words, numbered from 0 in order of arrival."""
 
@@ -114,6 +114,13 @@ class Lexicon:
 
     def __reduce__(self) -> tuple[type["Lexicon"], tuple[list[str]]]:
         return Lexicon, (self.words(),)  # the slots are of no use in another process
+
+    def copy(self) -> "Lexicon":
+        """A lexicon with the same numbers, which can grow without changing this one."""
+        twin, (letters, bounds, keys, slots) = object.__new__(Lexicon), self._arrays
+        twin._arrays = letters.copy(), bounds.copy(), keys.copy(), slots.copy()
+        twin._size = self._size
+        return twin
 
     def find(self, tokens: Tokens) -> Ids:
         """Each token's number, or -1 if it is unknown."""
