@@ -236,9 +236,9 @@ def test_doubtful_labels_are_pointed_out(people):
 
 @pytest.mark.parametrize("option", ["--plain", ""])
 def test_dates_and_day_numbers_are_not_taken_for_each_other(people, option):
-    days = pd.Timestamp("2021-01-01") + pd.to_timedelta(ROW, "D")
+    days = pd.Timestamp("2021-01-01") + pd.to_timedelta(ROW // 2, "D")
     people.assign(day=days).to_csv("dates.csv", index=False)
-    people.assign(day=44197 + ROW).to_csv("serial.csv", index=False)
+    people.assign(day=44197 + ROW // 2).to_csv("serial.csv", index=False)
     for trained, other in [("dates", "serial"), ("serial", "dates")]:
         run(f"train {trained}.csv --target label {option}")
         assert "column 'day', row 2" in run(f"predict {trained}.nbz {other}.csv", 1).stderr
@@ -420,3 +420,33 @@ def test_repeated_customers_earn_no_held_out_accuracy(people, monkeypatch, optio
     report = train(orders.to_csv(index=False), f"--target label {option}").stdout
     assert "whole groups by customer_id" in report
     assert float(report.split("this model")[1].split()[0]) < 0.7
+
+
+def test_an_accent_stored_apart_makes_no_new_class(people):
+    people["label"] = np.resize(["caf\u00e9", "cafe\u0301", "tea"], N)
+    train(people.to_csv(index=False))
+    assert load("m.nbz").classes_.tolist() == ["caf\u00e9", "tea"]
+
+
+def test_a_deciding_cell_may_be_held_out(people):
+    for row in range(10):
+        flags = pd.DataFrame(
+            {"x": np.where(ROW[:10] == row, 2, ROW[:10] % 2), "label": "ab"[row % 2]}
+        )
+        flags.loc[:4, "label"] = "c"
+        assert "On 2 held-out" in train(flags.to_csv(index=False), "--target label --plain").stdout
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_streamed_bins_suit_the_whole_file(people, monkeypatch, is_sorted):
+    monkeypatch.setattr(decoding, "BLOCK", 2**18)
+    monkeypatch.setattr(training, "SAMPLE_BYTES", 2**19)
+    amounts = np.random.default_rng(0).lognormal(size=150_000).round(4)
+    frame = pd.DataFrame({"amount": np.sort(amounts) if is_sorted else amounts})
+    labels = np.where(frame["amount"] > 2, "high", "low")
+    train(frame.assign(label=labels).to_csv(index=False), "--target label --plain")
+    model = load("m.nbz")
+    cuts = model.features_["amount"].cuts
+    assert np.bincount(np.searchsorted(cuts, amounts)).max() < 2 * len(amounts) / len(cuts)
+    expected = NaiveBayes(model.features_).fit(frame, labels).predict_proba(frame)
+    np.testing.assert_allclose(model.predict_proba(frame), expected, atol=1e-9)

@@ -5,11 +5,14 @@
 # %% auto #0
 __all__ = ['MOST_CLASSES', 'Examples']
 
-# %% ../../nbs/source/cli/examples.ipynb #8a79c1d6
+# %% ../../nbs/source/cli/examples.ipynb #0570f526
+import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..data.conventions import Spellings
 from ..data.features import DROP
@@ -17,8 +20,18 @@ from ..data.files import TableFile
 from ..data.rows import Rows, as_text
 from ..data.tables import Table
 
-# %% ../../nbs/source/cli/examples.ipynb #b2174c51
+# %% ../../nbs/source/cli/examples.ipynb #7ba81015
 MOST_CLASSES = 1000
+
+
+def _labels(column: pa.ChunkedArray) -> tuple[pa.Array, list[str]]:
+    """A column as text with its accents composed, and its distinct values."""
+    labels = as_text(column)
+    written = labels.unique()
+    composed = pa.array([unicodedata.normalize("NFC", label) for label in written.to_pylist()])
+    if composed != written:
+        labels = composed.take(pc.index_in(labels, written))
+    return labels, composed.to_pylist()
 
 
 class Examples:
@@ -68,14 +81,12 @@ class Examples:
         for (cells, numbers), _ in self.file.batches("training"):
             labelled = ~np.asarray(cells[self.target].is_null(nan_is_null=True))
             self.n_unlabelled += int((~labelled).sum())
-            chosen = cells.select(self.columns).append_column(
-                self.target, as_text(cells[self.target])
-            )
             if labelled.any():
-                rows = Rows(chosen, numbers).where(labelled)
-                classes.update(rows.cells[self.target].unique().to_pylist())
+                cells, numbers = Rows(cells, numbers).where(labelled)
+                labels, distinct = _labels(cells[self.target])
+                classes.update(distinct)
                 self._check(classes)
-                yield rows
+                yield Rows(cells.select(self.columns).append_column(self.target, labels), numbers)
         if len(classes) < 2:
             found = f"only the label {min(classes)!r}" if classes else "no labelled rows"
             raise ValueError(f"column {self.target!r} has {found}; training needs two classes")

@@ -40,9 +40,10 @@ def evaluate(model: Any, X: Table, y: Any, groups: Sequence[str] = ()) -> Scores
     shares = np.broadcast_to(model.class_count_ / model.class_count_.sum(), beliefs.shape)
     return Scores(len(truth), score(beliefs), score(shares), groups)
 
-# %% ../../nbs/source/cli/holding_out.ipynb #ca6d7e81
+# %% ../../nbs/source/cli/holding_out.ipynb #0c7ccc6c
 HELD_OUT = 5  # One row in this many.
 MOST_HELD_OUT = 20_000
+_SEED = 7_305_118  # Not 0: a table simulated with that seed would follow the same draws.
 
 
 def choose_held_out(classes: Array, groups: Array | None) -> Array:
@@ -51,17 +52,17 @@ def choose_held_out(classes: Array, groups: Array | None) -> Array:
     groups = np.arange(len(classes)) if groups is None else groups
     group_classes = np.zeros(groups.max() + 1, classes.dtype)
     group_classes[groups] = classes
-    by_class = np.lexsort((np.random.default_rng(0).random(len(group_classes)), group_classes))
+    by_class = np.lexsort((np.random.default_rng(_SEED).random(len(group_classes)), group_classes))
     held = np.zeros(len(group_classes), bool)
     held[by_class[step - 1 :: step]] = True
     return np.asarray(held[groups])
 
-# %% ../../nbs/source/cli/holding_out.ipynb #cdd088bf
+# %% ../../nbs/source/cli/holding_out.ipynb #4689610b
 class Reservoir:
     """Holds back a uniform sample of a stream: a fifth of it, or `size` rows if that is fewer."""
 
     def __init__(self, size: int, groups: Sequence[str] = ()) -> None:
-        self.size, self.groups, self.random = size, groups, np.random.default_rng(0)
+        self.size, self.groups, self.random = size, groups, np.random.default_rng(_SEED)
         self.kept: list[Rows] = []
         self.keys, self.limit = np.empty(0), 1 / HELD_OUT
 

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['column_names', 'open_for', 'locate', 'Questions']
 
-# %% ../../nbs/source/cli/matching.ipynb #6888603b
-from collections.abc import Hashable, Iterator
+# %% ../../nbs/source/cli/matching.ipynb #29ab7c74
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import pyarrow as pa
 
+from ..core.kernels import Result
 from ..core.levels import plain_form
 from ..data.conventions import Spellings
 from ..data.conversion import AmbiguousCell
@@ -23,7 +24,7 @@ from ..data.profiles import TableProfile, profile_table
 from ..data.rows import MIXED, Rows, as_text
 from ..data.specs import ColumnSpec, Role
 from ..data.spellings import MARKS
-from ..data.tables import Table, read_table
+from ..data.tables import Table
 from ..model.model import Model
 
 # %% ../../nbs/source/cli/matching.ipynb #5d32fbd6
@@ -86,24 +87,24 @@ def locate(model: Model, file: TableFile) -> dict[Hashable, str | None]:
     found = {name: file.find(own) for name, spec, own in used if spec.decided and spec.likelihood}
     return {name: found.get(name) for name in model.names}
 
-# %% ../../nbs/source/cli/matching.ipynb #4578c5df
+# %% ../../nbs/source/cli/matching.ipynb #f3924db0
 class Questions:
-    """Turns a file's rows into tables that a model can read."""
+    """Puts a file's rows to a model."""
 
     def __init__(self, model: Model, file: TableFile) -> None:
         self.model, self.file, self.sources = model, file, locate(model, file)
         self.spellings: Spellings | None = None  # Those of the whole file, once they are needed.
 
-    def table(self, rows: Rows) -> Table:
-        """The rows in the model's order, with their numbers and dates read."""
+    def ask(self, answer: Callable[[Table], Result], rows: Rows) -> Result:
+        """Call a method of the classifier, such as `predict_proba`, on some rows."""
         try:
             spellings = self.spellings or replace(self.file.spellings, plain_points=False)
-            return read_table(rows.table(self.sources, spellings), self.model.schema)
+            return answer(rows.table(self.sources, spellings))
         except AmbiguousCell:
             if self.spellings:
                 raise
         self.spellings = self._whole_file_spellings(rows.cells.schema)
-        return self.table(rows)
+        return self.ask(answer, rows)
 
     def _whole_file_spellings(self, schema: pa.Schema) -> Spellings:
         texts = {field.name for field in schema if field.type in (pa.string(), MIXED)}

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['N_REASONS', 'predictions']
 
-# %% ../../nbs/source/cli/predicting.ipynb #c320438d
+# %% ../../nbs/source/cli/predicting.ipynb #a1e5ef32
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -50,7 +51,7 @@ def _evidence(model: Any, X: Any) -> pa.Array:
         reasons = pc.coalesce(pc.binary_join_element_wise(reasons, reason, "; "), reasons, reason)
     return reasons
 
-# %% ../../nbs/source/cli/predicting.ipynb #6f3bf57d
+# %% ../../nbs/source/cli/predicting.ipynb #69c61b94
 def _new_name(name: str, taken: list[str]) -> str:
     return _new_name(f"{name}_", taken) if name in taken else name
 
@@ -61,9 +62,9 @@ def _answers(model: Any, file: TableFile, explain: bool) -> Iterator[list[Any]]:
     step = 2**21 // (len(classes) * (len(questions.sources) if explain else 1)) + 1
     for (cells, numbers), written in file.batches("predicting"):
         for start in range(0, len(numbers), step):
-            X = questions.table(Rows(cells.slice(start, step), numbers[start : start + step]))
-            beliefs = model.predict_proba(X)
-            reasons = [_evidence(model, X)] if explain else []
+            rows = Rows(cells.slice(start, step), numbers[start : start + step])
+            beliefs = questions.ask(model.predict_proba, rows)
+            reasons = [questions.ask(partial(_evidence, model), rows)] if explain else []
             best = classes.take(beliefs.argmax(axis=1))
             yield [*written.slice(start, step).columns, best, *map(pa.array, beliefs.T), *reasons]
 

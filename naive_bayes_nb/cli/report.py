@@ -28,7 +28,7 @@ def _aligned(rows: Sequence[Sequence[object]]) -> Iterator[str]:
     for start, row in zip(cells, rows, strict=True):
         yield "  ".join(["", *map(str.ljust, start, widths), one_line(row[-1])]).rstrip()
 
-# %% ../../nbs/source/cli/report.ipynb #49809ba8
+# %% ../../nbs/source/cli/report.ipynb #54692512
 MOST_SHOWN = 100
 
 
@@ -38,7 +38,7 @@ def _columns(model: Any) -> Iterator[str]:
     rows = [("column", "read as", "missing", "importance", "why")]
     for name, row in shown.iterrows():
         missing = f"{row['missing']:,.0f}" if row["missing"] > 0 else ""
-        why = "; ".join(filter(None, [row["why"], row["note"]]))
+        why = "; ".join(filter(None, [row["why"].replace(" stored as text", ""), row["note"]]))
         rows.append((name, row["read as"], missing, f"{row['importance']:.3f}", why))
     yield "How each column was read:"
     yield from _aligned(rows)

@@ -5,12 +5,15 @@
 # %% auto #0
 __all__ = ['SAMPLE_BYTES', 'Reading', 'Profiler', 'train_in_memory', 'train_in_batches']
 
-# %% ../../nbs/source/cli/training.ipynb #301c05c6
+# %% ../../nbs/source/cli/training.ipynb #b9604fb6
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..auto.groups import find_groups
 from .examples import Examples
@@ -23,14 +26,16 @@ from naive_bayes_nb.cli.holding_out import (
 )
 from ..core.cells import CellError
 from ..core.kernels import Array
+from ..core.likelihood import Likelihood
 from ..data.conventions import Spellings
-from ..data.features import describe_features, read_features
+from ..data.features import Features, describe_features, read_features
 from ..data.inference import Specs, check_anything_left, choose_specs
 from ..data.labels import read_batch
 from ..data.profiles import EXACT_ROWS, TableProfile, profile_table
 from ..data.rows import Rows, ahead
 from ..data.tables import Schema, read_table
 from ..estimators.naive_bayes import NaiveBayes
+from ..likelihoods.binned import Binned
 from ..model.model import Model
 
 # %% ../../nbs/source/cli/training.ipynb #5d7da600
@@ -68,7 +73,7 @@ def _groups(examples: Examples, rows: Rows, reading: Reading) -> tuple[list[str]
         return [examples.columns[j] for j in groups.columns], groups.codes
     return [], None
 
-# %% ../../nbs/source/cli/training.ipynb #67cf2942
+# %% ../../nbs/source/cli/training.ipynb #ab763545
 def _train_on(
     rows: Rows, examples: Examples, make: Callable[..., Any]
 ) -> tuple[Any, Scores | None]:
@@ -83,10 +88,16 @@ def _train_on(
     held = choose_held_out(labels.indices.to_numpy(), groups)
     if not held.any():
         return model, None
+
+    def trial(features: Features) -> Scores:
+        fitted = make(features).fit(*examples.split(rows.where(~held), spellings))
+        return evaluate(fitted, *examples.split(rows.where(held), spellings), columns)
+
     with warnings.catch_warnings(action="ignore"):  # The model that is kept has given them all.
-        trial = make(describe_features(specs, examples.columns))
-        trial.fit(*examples.split(rows.where(~held), spellings))
-        return model, evaluate(trial, *examples.split(rows.where(held), spellings), columns)
+        try:
+            return model, trial(examples.features)
+        except ValueError:
+            return model, trial(describe_features(specs, examples.columns))
 
 
 def train_in_memory(examples: Examples, make: Callable[..., Any]) -> tuple[Any, Scores | None]:
@@ -112,10 +123,29 @@ def _learn(
         model.partial_fit(*examples.split(sample, reading.spellings))
     return model, scores
 
-# %% ../../nbs/source/cli/training.ipynb #deb1a60d
+# %% ../../nbs/source/cli/training.ipynb #1a0acf6f
 SAMPLE_BYTES = 2**24
 
 
+def _same_cuts_nearly(ours: Likelihood | None, theirs: Likelihood | None) -> bool:
+    """Whether both are bins, and no cut of ours is more than one of their bins out of place."""
+    if not (isinstance(ours, Binned) and isinstance(theirs, Binned)):
+        return False
+    places = np.searchsorted(theirs.cuts, ours.cuts) - np.arange(len(ours.cuts))
+    return len(ours.cuts) == len(theirs.cuts) and bool(np.isin(places, (0, 1)).all())
+
+
+def _reconciled(learned: Specs, whole: Specs, sampled: bool) -> Specs | None:
+    """The whole file's specs, if what was counted under the `learned` ones will serve for them."""
+    specs = []
+    for ours, theirs in zip(learned, whole, strict=True):
+        near = sampled and _same_cuts_nearly(ours.likelihood, theirs.likelihood)
+        if ours.role != theirs.role or not (near or ours.likelihood == theirs.likelihood):
+            return None
+        specs.append(replace(theirs, likelihood=ours.likelihood))
+    return tuple(specs)
+
+# %% ../../nbs/source/cli/training.ipynb #b6cff012
 def _joined(batches: Iterable[Rows]) -> Iterator[Rows]:
     """The same rows, in batches of just over `SAMPLE_BYTES`."""
     waiting: list[Rows] = []
@@ -143,6 +173,9 @@ def train_in_batches(examples: Examples) -> tuple[NaiveBayes, Scores | None]:
         pass
     reading = profiler.reading()
     check_anything_left(reading.specs, examples.columns)
-    if trained and reading == hoped:
-        return trained
+    if trained and reading.spellings == hoped.spellings:
+        (model, scores), sampled = trained, profiler.n_rows > EXACT_ROWS
+        if specs := _reconciled(model.model_.specs, reading.specs, sampled):
+            model.model_ = model.model_.with_specs(specs)
+            return model, scores
     return _learn(_joined(examples), examples, reading, start)

@@ -17,8 +17,8 @@ import chardet
 
 from .headers import plain_name
 
-# %% ../../nbs/source/data/decoding.ipynb #4fdb41a2
-BLOCK = 2**21  # Characters read at a time.
+# %% ../../nbs/source/data/decoding.ipynb #9e384fbb
+BLOCK = 2**22  # Characters read at a time.
 LONGEST_ROW = 2**26  # In bytes of UTF-8.
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS = [
@@ -50,12 +50,12 @@ def _spelling_most(words: set[str], start: bytes) -> list[str]:
 def find_encoding(path: Path, known: Iterable[str] = ()) -> str:
     """The encoding of a text file, which is likely to hold some of the `known` strings."""
     with path.open("rb") as stored:
-        start = _unzipped(path, stored).read(2 * BLOCK)
+        start = _unzipped(path, stored).read(BLOCK)
     words = _words_beyond_ascii(" ".join(text for text in known if not text.isascii()))
     offered = _spelling_most(words, start) if words else _ENCODINGS
     found = chardet.detect(
         start,
-        max_bytes=2 * BLOCK,
+        max_bytes=BLOCK,
         include_encodings=[*_UNICODE, *offered],
         no_match_encoding=offered[0],
     )["encoding"]

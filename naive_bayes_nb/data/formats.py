@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Layout', 'Contents', 'open_contents']
 
-# %% ../../nbs/source/data/formats.ipynb #4c2cec4c
+# %% ../../nbs/source/data/formats.ipynb #006895f7
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet
 
-from .decoding import BLOCK, find_encoding, open_text, read_lines
+from .decoding import find_encoding, open_text, read_lines
 from .delimited import read_cells, sniff
 from .headers import TOP_ROWS, count_names, find_header
 from .rows import mixed
@@ -99,11 +99,11 @@ def _workbook(path: Path, wanted: Sequence[str], known: Iterable[str], layout: L
     notes += _skipped(position)
     return Contents(header, position + 2, lambda _: iter([table]), notes, plain_points=False)
 
-# %% ../../nbs/source/data/formats.ipynb #320ad81c
+# %% ../../nbs/source/data/formats.ipynb #d216ee86
 def _parquet(path: Path, wanted: Sequence[str], known: Iterable[str], layout: Layout) -> Contents:
     def read(stored: IO[bytes]) -> Iterator[pa.Table]:
         file = pyarrow.parquet.ParquetFile(stored, buffer_size=2**16, pre_buffer=False)
-        n_rows = min(2**16, BLOCK // len(file.schema_arrow) + 1)
+        n_rows = min(2**16, 2**21 // len(file.schema_arrow) + 1)
         return (pa.Table.from_batches([batch]) for batch in file.iter_batches(n_rows))
 
     with path.open("rb") as stored:
