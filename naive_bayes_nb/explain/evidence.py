@@ -74,9 +74,11 @@ class Layout:
             scores[first] += scores[repeat]
         return scores
 
-# %% ../../nbs/source/explain/evidence.ipynb #eea5a335
-def weigh_rows(model: Model, layout: Layout, table: Table, n_jobs: int | None) -> Floats:
-    """The evidence, with shape (rows, terms, classes)."""
+# %% ../../nbs/source/explain/evidence.ipynb #56facbed
+def weigh_rows(
+    model: Model, layout: Layout, table: Table, n_jobs: int | None, warn: bool
+) -> Floats:
+    """The evidence, with shape (rows, terms, classes). It may `warn` of unseen values."""
     n_rows, base = table.block.shape[0], model.log_prior
     prior = np.exp(base[:, 0] - np.logaddexp.reduce(base[:, 0]))
     values, found = np.empty((len(layout.terms), len(base), n_rows)), list[tuple[Factor, Unseen]]()
@@ -96,5 +98,5 @@ def weigh_rows(model: Model, layout: Layout, table: Table, n_jobs: int | None) -
     if n_rows:
         groups = [factor.columns for factor in model.factors]
         run_shards(weigh_shard, table.shards(groups, layout.n_parts * len(base) // 8, n_jobs))
-    warn_of_drift(model, found, n_rows)
+    warn_of_drift(model, found if warn else [], n_rows)
     return values.transpose(2, 0, 1)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Explanation']
 
-# %% ../../nbs/source/explain/explanation.ipynb #cf4e2343
+# %% ../../nbs/source/explain/explanation.ipynb #b3d9da9a
 from collections.abc import Hashable
 
 import numpy as np
@@ -28,17 +28,60 @@ from naive_bayes_nb.explain.markup import (
     tinted_document,
 )
 from .parts import term_name
-from .rows import RowEvidence, choose_sides
+from .reasons import Reasons
+from .rows import RowEvidence, check_count, choose_sides, class_number
 
-# %% ../../nbs/source/explain/explanation.ipynb #3f54889f
+# %% ../../nbs/source/explain/explanation.ipynb #d3ebd9d9
 class Explanation(RowEvidence):
     """The evidence behind some predictions: `base` (classes,), `values` (rows, terms, classes)."""
 
     def log_odds(self, of: Hashable = None, against: Hashable = None) -> Floats:
         """Each term's evidence, (rows, terms); by default for a row's class against its second."""
-        totals, rows = self.base + np.einsum("rtc->rc", self.values), np.arange(len(self.values))
-        ours, theirs = choose_sides(totals, self.classes, of, against)
+        rows, (ours, theirs) = (
+            np.arange(self.n_rows),
+            choose_sides(self._scores, self.classes, of, against),
+        )
         return difference(self.values[rows, :, ours], self.values[rows, :, theirs])
+
+    def reasons(self, k: int = 3, towards: Hashable = None) -> pd.DataFrame:
+        """Every row's strongest reasons, in terms of its own columns, cells and words.
+
+        Parameters
+        ----------
+        k : int
+            How many reasons to give for each row. The strongest come first, for or against.
+        towards : class, optional
+            The class that a positive size speaks for, against the row's best other class. By
+            default it is the second of two classes, or among more, each row's predicted class.
+
+        Returns
+        -------
+        DataFrame
+            A row for each row of X: `towards`, `against`, and `column_1`, `value_1`, `size_1` and
+            so on. Sizes are log-odds; a pair's is shared between its columns. Where a row has
+            fewer than `k` reasons, the column is missing and the size is 0.
+
+        Examples
+        --------
+        >>> from naive_bayes_nb import NaiveBayes
+        >>> model = NaiveBayes().fit({"job": ["none", "clerk"]}, ["bad", "good"])
+        >>> row = model.explain({"job": "none"}).reasons(1, towards="bad").iloc[0]
+        >>> print(row.column_1, row.value_1, round(row.size_1, 2))
+        job none 0.69
+        """
+        check_count(k or 0)
+        if len(self.classes) == 2:
+            ours = 1 if towards is None else class_number(self.classes, towards)
+            sides = np.broadcast_to([[ours], [1 - ours]], (2, self.n_rows))
+        else:
+            sides = choose_sides(self._scores, self.classes, towards, None)
+        reasons = Reasons(self._model, self._table).frame(sides, k, self._n_jobs)
+        if self.n_rows:  # A few rows are weighed again, to notice a change in X.
+            self._weigh(
+                self._table.take(few := np.linspace(0, self.n_rows - 1, 8, dtype=int)),
+                self._scores[few],
+            )
+        return reasons
 
     def top(
         self, row: int = 0, k: int | None = 10, of: Hashable = None, against: Hashable = None
@@ -88,9 +131,11 @@ class Explanation(RowEvidence):
         return card(verdict, *documents, table if lines else "No evidence: this is the prior.")
 
     def _repr_html_(self) -> str:
-        n_rows = len(self.values)
+        n_rows = self.n_rows
         more = f"and {n_rows - 3:,} more rows; html(row) shows any one" if n_rows > 3 else ""
         return str(card(*map(self.html, range(min(n_rows, 3))), more))
 
     def __repr__(self) -> str:
-        return "Explanation({} rows, {} terms, {} classes)".format(*self.values.shape)
+        return (
+            f"Explanation({self.n_rows} rows, {len(self.names)} terms, {len(self.classes)} classes)"
+        )
