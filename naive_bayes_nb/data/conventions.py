@@ -29,7 +29,7 @@ from naive_bayes_nb.data.spellings import (
     spells_dates,
 )
 
-# %% ../../nbs/source/data/conventions.ipynb #830292f9
+# %% ../../nbs/source/data/conventions.ipynb #c139f461
 N_TRIED = 128
 _FIGURE = re.compile(r"(?i)\W*([a-z]{1,2}\W+|([a-z]{3,9}\W+){1,2})?\d|\s*(true|false)\s*$|\W*$")
 
@@ -43,7 +43,7 @@ def _plausible(
     cells: pa.LargeStringArray, few: Sequence[str], role: Role | None, told: Sequence[str]
 ) -> list[str]:
     """The spellings worth trying: of numbers, of dates, or of both if the role is open."""
-    spellings = []
+    spellings: list[str] = []
     if role != Role.NUMBER:
         shapes = {re.sub(r"\d\d?|[A-Za-z]+", "0", cell[:50]): cell for cell in few}
         examples = sorted(shapes.values(), key=lambda cell: -cell.count(":"))[:8]
@@ -97,7 +97,7 @@ def fit_spellings(cells: pa.LargeStringArray, role: Role | None, told: Sequence[
     proved = len(conventions) == 1 and len(trials) > 1
     return Fit(readings, conventions.pop() if proved else "", readable)
 
-# %% ../../nbs/source/data/conventions.ipynb #1f4300da
+# %% ../../nbs/source/data/conventions.ipynb #4033d6b3
 @dataclass(frozen=True)
 class Spellings:
     """What is known about a table's spellings, beyond what its own rows show."""
@@ -120,9 +120,9 @@ class Spellings:
             or [s for s in readings if _convention(s) in told - {""}]
             or [s for s in readings if _convention(s) in shown]
         )
-        if not preferred and self.plain_points and POINT in readings:
-            points_only = not (abs(readings[POINT]) > abs(readings.get(COMMA, np.inf))).any()
-            preferred = [POINT] * points_only
+        if not preferred and self.plain_points and readings.keys() >= {POINT, COMMA}:
+            has_commas = (np.abs(readings[POINT]) > np.abs(readings[COMMA])).any()
+            preferred = [] if has_commas else [POINT]
         first, *rivals = preferred or readings
         agree = all(np.array_equal(readings[first], readings[s], equal_nan=True) for s in rivals)
         return first if agree else None

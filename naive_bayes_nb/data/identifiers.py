@@ -20,7 +20,7 @@ from ..core.kernels import Array
 from .columns import STRING, sample_rows
 from ..text.analysis import Analyser
 
-# %% ../../nbs/source/data/identifiers.ipynb #56fd673b
+# %% ../../nbs/source/data/identifiers.ipynb #6c58e9fb
 FEW = 20  # Among fewer rows, all may differ by chance.
 
 _ID_NAME = re.compile(
@@ -61,7 +61,9 @@ def is_code(cells: pa.LargeStringArray) -> Array:
     """Which cells are digits but no quantity: with a leading zero, or more than a float holds."""
     cells = pc.ascii_trim_whitespace(cells)
     longest = np.where(np.asarray(pc.starts_with(cells, "0")), 1, 15)
-    return np.asarray(pc.ascii_is_decimal(cells)) & (np.asarray(pc.binary_length(cells)) > longest)
+    return np.asarray(
+        pc.and_(pc.ascii_is_decimal(cells), pc.greater(pc.binary_length(cells), longest))
+    )
 
 # %% ../../nbs/source/data/identifiers.ipynb #82aa9434
 @cache

@@ -48,9 +48,12 @@ class ColumnSpec:
             return False
         return bool(self.spelling) or self.likelihood.reads == "numbers"
 
-# %% ../../nbs/source/data/specs.ipynb #4902d188
+# %% ../../nbs/source/data/specs.ipynb #3269acba
 def runs(specs: Sequence[ColumnSpec]) -> Iterator[tuple[ColumnSpec, range]]:
     """Each run of equal specs, and its positions."""
+    if specs and specs[0] is specs[-1] and specs.count(specs[0]) == len(specs):
+        yield specs[0], range(len(specs))  # The usual case for a wide table, found much sooner.
+        return
     start = 0
     for spec, run in groupby(specs):
         stop = start + len(list(run))

@@ -55,10 +55,10 @@ def _tidy(cells: pa.Array) -> pa.Array:
     cells = pc.utf8_normalize(cells, form="NFKC")
     return pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MARKS, cells.type)), None, cells)
 
-# %% ../../nbs/source/data/spellings.ipynb #022bd04c
-_CURRENCY = r"(?:(?:us|[acr])?\p{Sc}|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|kr\.?|zł)"
+# %% ../../nbs/source/data/spellings.ipynb #dc95574f
+_CURRENCY = r"(?:(?:us|[acr])?\p{Sc}|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|kr\.?|zł|円|元)"
 _REWRITES = [
-    ("\N{MINUS SIGN}", "-"),
+    ("[\N{MINUS SIGN}\N{EN DASH}]", "-"),
     ("\N{RIGHT SINGLE QUOTATION MARK}", "'"),
     (rf"^([(+-]?){_CURRENCY} *| ?{_CURRENCY}(\)?)$| (%)$", r"\1\2\3"),
     (r"^\( *(.*?) *\)(%?)$|^(.*\d)-$", r"-\1\2\3"),
