@@ -5,18 +5,15 @@
 # %% auto #0
 __all__ = ['Class', 'Probability', 'joint', 'posterior']
 
-# %% ../../nbs/book/01_bayes.ipynb #a571c05e
+# %% ../../nbs/book/01_bayes.ipynb #4038bb73
 from collections.abc import Hashable, Mapping
 from fractions import Fraction
 from typing import TypeVar
 
-# %% ../../nbs/book/01_bayes.ipynb #7c5e6a23
 Class = TypeVar("Class", bound=Hashable)
-
-
 Probability = TypeVar("Probability", float, Fraction)
 
-
+# %% ../../nbs/book/01_bayes.ipynb #63ad0d76
 def joint(
     prior: Mapping[Class, Probability], likelihood: Mapping[Class, Probability]
 ) -> dict[Class, Probability]:

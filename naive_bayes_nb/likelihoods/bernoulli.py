@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Bernoulli']
 
-# %% ../../nbs/book/06_bernoulli.ipynb #6341436c
-import math
+# %% ../../nbs/book/06_bernoulli.ipynb #98331e7d
 from dataclasses import dataclass
+from math import isfinite
 
 import numpy as np
 
@@ -17,10 +17,23 @@ from ..core.readers import Flags
 from ..core.totals import Totals
 from .categorical import smooth
 
-# %% ../../nbs/book/06_bernoulli.ipynb #7f894eca
+# %% ../../nbs/book/06_bernoulli.ipynb #588f6419
 @dataclass(frozen=True)
 class Bernoulli(Likelihood):
-    """A yes-or-no column: booleans, or 0 and 1."""
+    """A yes-or-no column: booleans, or 0 and 1.
+
+    Parameters
+    ----------
+    threshold : float, optional
+        If given, a cell may be any number, and counts as 1 when it is above this.
+
+    Examples
+    --------
+    >>> from naive_bayes_nb import Bernoulli, NaiveBayes
+    >>> model = NaiveBayes(Bernoulli()).fit({"photo": [1, 1, 0]}, ["real", "real", "fake"])
+    >>> model.predict({"photo": [1, 0]}).tolist()
+    ['real', 'fake']
+    """
 
     threshold: float | None = None
 
@@ -32,5 +45,5 @@ class Bernoulli(Likelihood):
         return Linear(slope=log_one - log_zero, intercept=log_zero, support="flags")
 
     def __post_init__(self) -> None:
-        if self.threshold is not None and not math.isfinite(self.threshold):
+        if self.threshold is not None and not isfinite(self.threshold):
             raise ValueError(f"threshold must be a finite number, not {self.threshold!r}")

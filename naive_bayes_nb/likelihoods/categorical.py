@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['smooth', 'Categorical']
 
-# %% ../../nbs/book/04_counts.ipynb #82467c41
+# %% ../../nbs/book/04_counts.ipynb #1ce265c5
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -22,10 +22,25 @@ def smooth(count: Floats, total: Floats, n_levels: int, alpha: float | Floats) -
     """A level's share, after `alpha` imaginary rows are added to each of the `n_levels`."""
     return (count + alpha) / (total + n_levels * alpha)
 
-# %% ../../nbs/book/04_counts.ipynb #a347706d
+# %% ../../nbs/book/04_counts.ipynb #09358f99
 @dataclass(frozen=True, repr=False)
 class Categorical(Likelihood):
-    """A column of unordered levels, with a smoothed probability for each."""
+    """A column of unordered levels, with a smoothed probability for each.
+
+    Parameters
+    ----------
+    levels : sequence, optional
+        Levels that are possible even if no training row holds them.
+    towards : {"uniform", "overall"}
+        Whether smoothing pulls towards equal shares, or the shares in all classes together.
+
+    Examples
+    --------
+    >>> from naive_bayes_nb import Categorical, NaiveBayes
+    >>> model = NaiveBayes(Categorical()).fit({"colour": ["red", "green"]}, ["apple", "lime"])
+    >>> model.predict_proba({"colour": "red"}).round(2).tolist()
+    [[0.67, 0.33]]
+    """
 
     levels: Sequence[Hashable] = ()
     towards: str = "uniform"

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Gaussian']
 
-# %% ../../nbs/book/08_gaussian.ipynb #6acb0ed4
+# %% ../../nbs/book/08_gaussian.ipynb #168f5cc9
 from dataclasses import dataclass
 
 from ..core.likelihood import Likelihood, non_negative
@@ -13,10 +13,27 @@ from ..core.moments import Moments
 from ..core.quadratic import Quadratic
 from ..core.readers import Reader, WithinRange
 
-# %% ../../nbs/book/08_gaussian.ipynb #35c759c1
+# %% ../../nbs/book/08_gaussian.ipynb #60b1b002
 @dataclass(frozen=True)
 class Gaussian(Likelihood):
-    """A numeric column that is normal within each class."""
+    """A numeric column that is normal within each class.
+
+    Parameters
+    ----------
+    ddof : int
+        The variance divides by the number of rows less this.
+    var_smoothing : float
+        The share of the largest column's variance to add to every variance, as scikit-learn does.
+    extrapolate : bool
+        If false, a value outside the range seen in training is no evidence.
+
+    Examples
+    --------
+    >>> from naive_bayes_nb import Gaussian, NaiveBayes
+    >>> model = NaiveBayes(Gaussian()).fit({"height": [4, 6, 8, 10]}, ["a", "a", "b", "b"])
+    >>> model.predict_proba({"height": 6.5}).round(3).tolist()
+    [[0.881, 0.119]]
+    """
 
     ddof: int = 0
     var_smoothing: float = 0
