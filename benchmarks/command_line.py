@@ -79,6 +79,15 @@ def peer_read_untold(path: str):
     return frame.astype({"label": "category"}), X.select_dtypes("number").to_numpy(), codes
 
 
+def smooth_cities(categorical) -> None:
+    """Smooth the one column of many levels towards its overall shares, as the command does."""
+    j = list(LEVELS).index("city")
+    counts = categorical.category_count_[j]
+    overall = counts.sum(axis=0) + 1
+    smoothed = counts + counts.shape[1] * overall / overall.sum()
+    categorical.feature_log_prob_[j] = np.log(smoothed / smoothed.sum(axis=1, keepdims=True))
+
+
 def peer_train(path: str, model: str, form: str) -> None:
     from sklearn.metrics import accuracy_score, log_loss
     from sklearn.naive_bayes import CategoricalNB, GaussianNB
@@ -92,6 +101,7 @@ def peer_train(path: str, model: str, form: str) -> None:
     print(accuracy_score(y[held], beliefs.argmax(axis=1)), log_loss(y[held], beliefs))
     gaussian.partial_fit(numbers[held], y[held])
     categorical.partial_fit(codes[held], y[held])
+    smooth_cities(categorical)
     categories = {name: frame[name].dtype for name in [*LEVELS, "label"]}
     Path(model).write_bytes(pickle.dumps((gaussian, categorical, categories)))
 

@@ -450,3 +450,8 @@ def test_streamed_bins_suit_the_whole_file(people, monkeypatch, is_sorted):
     assert np.bincount(np.searchsorted(cuts, amounts)).max() < 2 * len(amounts) / len(cuts)
     expected = NaiveBayes(model.features_).fit(frame, labels).predict_proba(frame)
     np.testing.assert_allclose(model.predict_proba(frame), expected, atol=1e-9)
+
+
+def test_the_demo_shows_its_arithmetic():
+    output = run("demo").stdout
+    assert "real: 0.9 * 0.5 * 0.3 = 0.135" in output and "accuracy" in output

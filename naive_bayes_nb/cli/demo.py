@@ -16,15 +16,15 @@ from ..estimators.naive_bayes import NaiveBayes
 from ..likelihoods.bayes import joint
 from ..likelihoods.independence import independent
 
-# %% ../../nbs/source/cli/demo.ipynb #bc1bb693
+# %% ../../nbs/source/cli/demo.ipynb #2fac2091
 def forum_report() -> Iterator[str]:
     """Lines that classify the two forum accounts and show the arithmetic."""
     model = printed_model()
     yield "Real or fake forum accounts: prior * P(post rate | class) * P(profile | class)"
     for name, account in ACCOUNTS.items():
         rate, complete = account["post_rate"], int(account["complete"])
-        (counts,) = POST_RATE.summarise([rate], [0]).tables()
-        rate_bin = counts.index[int(counts[0].argmax())]
+        alone = NaiveBayes({"post_rate": POST_RATE}).fit({"post_rate": [rate]}, [name])
+        rate_bin = alone.tables()["post_rate"][name].idxmax()
         levels = {"post_rate": rate_bin, "complete": complete}
         factors = [{c: TABLES[column][c][v] for c in PRIORS} for column, v in levels.items()]
         yield f"\n{name}: {rate} posts a day, {'complete' if complete else 'incomplete'} profile"

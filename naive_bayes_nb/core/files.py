@@ -14,17 +14,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-# %% ../../nbs/source/core/files.ipynb #94f3d050
+# %% ../../nbs/source/core/files.ipynb #e5117c44
 FilePath = str | os.PathLike[str]
 
 
 @contextmanager
-def naming(path: FilePath, *aliases: FilePath) -> Iterator[None]:
-    """Put `path` in any error of the system that names no file, or one of the `aliases`."""
+def naming(path: FilePath, alias: Path | None = None) -> Iterator[None]:
+    """Put `path` in any error of the system that names no file, or only its `alias`."""
     try:
         yield
     except OSError as error:
-        if error.errno is None or error.filename not in (None, *aliases, *map(os.fspath, aliases)):
+        if error.errno is None or (error.filename and Path(error.filename) != alias):
             raise
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
 

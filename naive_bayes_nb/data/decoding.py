@@ -17,14 +17,14 @@ import chardet
 
 from .headers import plain_name
 
-# %% ../../nbs/source/data/decoding.ipynb #9e384fbb
+# %% ../../nbs/source/data/decoding.ipynb #fc1d3dca
 BLOCK = 2**22  # Characters read at a time.
 LONGEST_ROW = 2**26  # In bytes of UTF-8.
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS = [
     *_UNICODE,
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257"),
-    *("cp850", "cp866", "koi8-r", "mac-roman", "cp874"),
+    *("cp850", "cp852", "iso8859-2", "cp866", "koi8-r", "mac-roman", "cp874"),
     *("gb18030", "big5", "cp932", "euc-jp", "cp949"),
 ]
 
