@@ -33,7 +33,7 @@ from ..data.specs import ColumnSpec
 from ..data.tables import Names, Schema, match_table
 from ..model.model import Model
 
-# %% ../../nbs/source/cluster/training.ipynb #b0fe4ed6
+# %% ../../nbs/source/cluster/training.ipynb #33f167d9
 def _profile(schema: Schema, n_partitions: int, _: int, rows: Any, weight: Any) -> TableProfile:
     table = match_table(rows, schema)
     n_rows = table.block.shape[0]
@@ -55,10 +55,10 @@ def _decide(model: Model, X: Collection, weight: Any) -> tuple[Specs, Spellings]
     if not all(model.specs[j].decided for j in asked):
         unread = ColumnSpec(decided=True)
         specs = [spec if j in asked else unread for j, spec in enumerate(model.specs)]
-        names = empty.names
-        if is_frame(X) and X.ndim == 2 and set(names) <= set(X.columns):
-            X = X[[names[j] for j in sorted(asked)]]
-        job = partial(_profile, Schema(names, specs), X.npartitions)
+        wanted = [empty.names[j] for j in sorted(asked)]
+        narrow = is_frame(X) and X.ndim == 2 and set(wanted) <= set(X.columns)
+        schema = Schema(empty.names, specs, by_position=model.by_position and not narrow)
+        X, job = X[wanted] if narrow else X, partial(_profile, schema, X.npartitions)
         profile += add_in_tree(operator.add, each_partition(job, X, weight))
     return choose_specs(model.specs, profile)
 

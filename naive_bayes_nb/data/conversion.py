@@ -141,7 +141,7 @@ def _is_strict(spec: ColumnSpec) -> bool:
 
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d\d?)?|-?0\.\d+|-?\d+\.\d{4,}", re.ASCII)
 
-# %% ../../nbs/source/data/conversion.ipynb #8a382e88
+# %% ../../nbs/source/data/conversion.ipynb #8133b7d0
 class Conversion:
     """Converts the decided columns that are read as numbers."""
 
@@ -160,7 +160,7 @@ class Conversion:
     def is_needless(self, block: Block) -> bool:
         """Whether a glance shows that the block can be read as it is."""
         if self.strict or type(block) is not Row:
-            return not self.strict and not isinstance(block, Columns)
+            return not self.strict and type(block) is not Columns
         for j in self.positions:
             cell = block.values[j]
             if type(cell) is str and (self.specs[j].spelling or not _PLAIN_NUMBER.fullmatch(cell)):

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['Features', 'DROP', 'Written', 'read_features', 'describe_features']
 
-# %% ../../nbs/source/data/features.ipynb #692bafb4
+# %% ../../nbs/source/data/features.ipynb #571ceb8b
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from ..core.likelihood import Likelihood
-from .specs import ColumnSpec, runs
+from .specs import Alike, ColumnSpec, runs
 from .spellings import COMMA, POINT
 
 # %% ../../nbs/source/data/features.ipynb #452dcb5f
@@ -65,13 +65,13 @@ def _positions(key: Any, choice: Any, position_of: Mapping[Hashable, int]) -> li
         raise ValueError(f"features names {unknown[:10]}, but X has {list(position_of)[:10]}")
     return [position_of[name] for name in names]
 
-# %% ../../nbs/source/data/features.ipynb #feb619b8
+# %% ../../nbs/source/data/features.ipynb #6014fd7f
 def read_features(features: Features, names: Sequence[Hashable]) -> tuple[ColumnSpec, ...]:
     """What `features` asks of each of the columns with these names."""
     if features is None:
-        return (ColumnSpec(),) * len(names)
+        return Alike.of(ColumnSpec(), len(names))
     if isinstance(features, Likelihood):
-        return (_named_spec(features, range(len(names))),) * len(names)
+        return Alike.of(_named_spec(features, range(len(names))), len(names))
     if not isinstance(features, Mapping):
         raise ValueError(
             f"features must be a likelihood, such as Gaussian(), or a dict; got {features!r}"

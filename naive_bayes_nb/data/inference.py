@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['FIGURES', 'MANY_LEVELS', 'Specs', 'Figures', 'choose_specs', 'decide', 'check_anything_left']
 
-# %% ../../nbs/source/data/inference.ipynb #5f382d18
+# %% ../../nbs/source/data/inference.ipynb #8502b556
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 from ..core.blocks import LARGEST
 from ..core.kernels import Floats
 from ..core.likelihood import Likelihood
+from .columns import Columns
 from .conventions import Fit, Spellings, fit_spellings
 from .conversion import Conversion, kind_of
 from naive_bayes_nb.data.identifiers import (
@@ -27,7 +28,7 @@ from naive_bayes_nb.data.identifiers import (
 )
 from .profiles import ColumnProfile, TableProfile, profile_table
 from .shapes import cuts_around_spikes, why_no_bell
-from .specs import ColumnSpec, Role, runs
+from .specs import Alike, ColumnSpec, Role, runs
 from .spellings import POINT, cells_with, read_cells, spells_dates
 from .tables import Names, Table
 from .value_counts import ValueCounts
@@ -201,7 +202,7 @@ def _has_unreadable(profile: ColumnProfile) -> bool:
     blank = text is None or np.isnan(read_cells(text.values, POINT)).all()
     return Role.CATEGORY in profile.counts or not blank
 
-# %% ../../nbs/source/data/inference.ipynb #91d7360a
+# %% ../../nbs/source/data/inference.ipynb #271d8da6
 Specs = tuple[ColumnSpec, ...]
 
 
@@ -223,6 +224,8 @@ def choose_specs(
 ) -> tuple[Specs, Spellings]:
     """The specs with all decided that the profile can decide, and the spellings that it shows."""
     names, spellings = profile.names, spellings or Spellings()
+    if type(specs) is Alike and not profile.columns and not specs[0].decided:
+        return Alike.of(_unprofiled(specs[0], specs, profile), len(specs)), spellings
     fits = {
         names[j]: fit
         for j, column in profile.columns.items()
@@ -245,11 +248,13 @@ def choose_specs(
         chosen[j] = chosen[j - 1] if spec == chosen[j - 1] else spec
     return tuple(chosen), spellings
 
-# %% ../../nbs/source/data/inference.ipynb #e86c1e81
+# %% ../../nbs/source/data/inference.ipynb #99262329
 def decide(specs: Specs, table: Table, weights: Floats | None) -> tuple[Specs, Table]:
     """The specs that this table decides, and the table with those columns ready to be read."""
     if all(spec.decided for spec, _ in runs(specs)):
         return specs, table
+    if type(specs) is Alike and not isinstance(table.block, Columns) and not specs[0].needs_values:
+        return Alike.of(_complete(specs[0], None, None), len(specs)), table  # Nothing to look at.
     given = replace(table, block=table.source or table.block, source=None)
     chosen, spellings = choose_specs(specs, profile_table(given, specs, weights), table.spellings)
     return chosen, replace(given, spellings=spellings).converted(Conversion(chosen))

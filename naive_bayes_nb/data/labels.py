@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['sort_classes', 'label_problem', 'number_labels', 'read_classes', 'check_alignment', 'Batch', 'read_batch']
 
-# %% ../../nbs/source/data/labels.ipynb #132e9180
+# %% ../../nbs/source/data/labels.ipynb #dada6011
 import warnings
 from collections.abc import Hashable, Iterable
 from numbers import Real
@@ -16,7 +16,7 @@ import pandas as pd
 from sklearn.exceptions import DataConversionWarning
 
 from ..core.blocks import ALL, LARGEST
-from ..core.cells import is_missing
+from ..core.cells import Factorised, is_missing
 from ..core.kernels import Array, Floats
 from .columns import Column, as_column, to_levels
 from .tables import Table
@@ -71,14 +71,25 @@ def label_problem(label: Any) -> str | None:
         return f"Unknown label type: {label} is continuous; for classes, use integers or strings"
     return None
 
-# %% ../../nbs/source/data/labels.ipynb #ad037c02
+# %% ../../nbs/source/data/labels.ipynb #008eb628
+def _factorise_labels(column: Column) -> Factorised:
+    """`to_levels`, but small whole numbers are counted, which is much quicker than hashing."""
+    whole = isinstance(column, np.ndarray) and column.dtype.kind in "bi"
+    if not whole or column.min() < 0 or column.max() >= 2**12:
+        return to_levels(column)
+    numbers = column.astype(np.intp, copy=False)
+    occurs = np.bincount(numbers) > 0
+    labels = occurs.nonzero()[0].astype(column.dtype).tolist()
+    return (numbers if len(labels) == len(occurs) else (occurs.cumsum() - 1)[numbers]), labels
+
+
 def number_labels(column: Column, table: Table) -> tuple[list[Hashable], Array]:
-    """The distinct labels in order of appearance, and each row's position among them."""
+    """The distinct labels, and each row's position among them."""
     numbers: dict[Hashable, int] = {}
     codes: Array = np.empty(len(column), np.uint8)
     for start in range(0, len(column), 2**16):
         rows = slice(start, start + 2**16)
-        positions, labels = to_levels(column[rows])
+        positions, labels = _factorise_labels(column[rows])
         for position, label in enumerate(labels):
             if label not in numbers and (problem := label_problem(label)):
                 row = table.row_name(rows, int(np.argmax(positions == position)))

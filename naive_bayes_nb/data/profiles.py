@@ -175,20 +175,16 @@ def _with_third_value(table: Table, pairs: dict[int, Array]) -> list[int]:
             found |= (other & (cells == cells)).any(axis=0)
     return list(positions[found].tolist())
 
-# %% ../../nbs/source/data/profiles.ipynb #ef7f5b37
-def _needs_values(spec: ColumnSpec) -> bool:
-    return not spec.decided and (spec.likelihood is None or spec.likelihood.needs_values)
-
-
+# %% ../../nbs/source/data/profiles.ipynb #233bbb0f
 def _profile(
     column: Column, spec: ColumnSpec, weights: Floats | None, large: bool
 ) -> ColumnProfile:
     categorical = isinstance(column, pd.Categorical) or (
         isinstance(column, ARROW) and pa.types.is_dictionary(column.type)
     )
-    if _needs_values(spec) and spec.likelihood is not None:
+    if spec.needs_values and spec.likelihood is not None:
         counts = _counted(column, weights)
-    elif _needs_values(spec):
+    elif spec.needs_values:
         counts = {role: part.bounded() for role, part in _counts(column, weights, large).items()}
     else:
         counts = _counts(column, weights, True) if spec.reads_numbers or kind_of(spec) else {}
@@ -210,7 +206,7 @@ def columns_in_doubt(table: Table, specs: Sequence[ColumnSpec]) -> Iterator[int]
     for spec, positions in runs(specs):
         if spec.likelihood is None and (table.documents or _is_matrix(table)):
             continue
-        if _needs_values(spec):
+        if spec.needs_values:
             yield from positions
         elif isinstance(table.block, Columns):
             yield from (j for j in positions if _in_doubt(spec, table.block.columns[j]))

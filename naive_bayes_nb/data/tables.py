@@ -39,7 +39,7 @@ from .conversion import Conversion
 from .specs import ColumnSpec, Role
 from ..likelihoods.bernoulli import Bernoulli
 
-# %% ../../nbs/source/data/tables.ipynb #43614ab3
+# %% ../../nbs/source/data/tables.ipynb #e9caf073
 Names = Sequence[Hashable]
 _NO_SPELLINGS = Spellings()
 
@@ -97,14 +97,12 @@ class Table:
 
     def converted(self, conversion: Conversion) -> "Table":
         """The table with numbers in place of text and dates, where the conversion wants them."""
-        if conversion.is_needless(self.block):
-            return self
         block = self.apply(conversion, ALL, ALL, self.names, self.spellings)
         if block is self.block:
             return self
         return replace(self, block=block, source=self.source or self.block)
 
-# %% ../../nbs/source/data/tables.ipynb #29f5dc8a
+# %% ../../nbs/source/data/tables.ipynb #5325478a
 class Schema:
     """A model's column names (a range, if it has none) and their specs."""
 
@@ -147,7 +145,7 @@ class Schema:
 
 
 def _all_strings(names: Names) -> bool:
-    return not isinstance(names, range) and all(isinstance(name, str) for name in names)
+    return type(names) is not range and all(issubclass(kind, str) for kind in {*map(type, names)})
 
 
 def _wanted(offered: Names, schema: Schema | None) -> Names:
@@ -356,10 +354,8 @@ def _open(X: Any, schema: Schema | None) -> Table:
         raise _not_a_table(f"a {type(X).__name__}")
     return _from_array(np.asarray(X), schema)
 
-# %% ../../nbs/source/data/tables.ipynb #d24b4de2
+# %% ../../nbs/source/data/tables.ipynb #7f6ee98b
 def _warn_of_names(offered: Names, expected: Names) -> None:
-    if type(offered) is range is type(expected) or offered is expected:
-        return
     if (has_names := _all_strings(offered)) != _all_strings(expected):
         problem = (
             "X has feature names, but the model was fitted without feature names"
@@ -385,7 +381,7 @@ def match_table(X: Any, schema: Schema | None = None, *, by_position: bool = Fal
             f"X has {len(table.names)} features, "
             f"but NaiveBayes is expecting {len(schema.names)} features as input"
         )
-    if schema.by_position:
+    if schema.by_position and table.names != schema.names:
         _warn_of_names(table.names, schema.names)
     if not isinstance(schema.names, range):
         table.names = schema.names
@@ -395,4 +391,6 @@ def match_table(X: Any, schema: Schema | None = None, *, by_position: bool = Fal
 def read_table(X: Any, schema: Schema | None = None, *, by_position: bool = False) -> Table:
     """Any kind of `X` as a table; given a `schema`, ready for the model to read."""
     table = match_table(X, schema, by_position=by_position)
-    return table if schema is None else table.converted(schema.conversion)
+    if schema is None or schema.conversion.is_needless(table.block):
+        return table
+    return table.converted(schema.conversion)
