@@ -15,7 +15,8 @@ DATA holds these CSV files, in which the class is the column `label`:
 - apps/spelling_errors.csv.gz and spelling_testsets.csv (Norvig, from Mitton's corpora): `wrong`,
   `right`. The test pairs are removed from the training pairs.
 - apps/movielens_ratings.csv.gz (Harper and Konstan): `userId`, `movieId`, `timestamp`; the label
-  is the rating. The test is the films rated 4 or more in each user's last fifth.
+  is the rating. The test is the films rated 4 or more in each user's last fifth. The window is
+  chosen on the last fifth of the ratings that remain, and only that window meets the test.
 - apps/mnist_15k.csv.gz (LeCun, Cortes and Burges): the pixels, and a `split` into 5,000 training
   images and the 10,000 official test images.
 - apps/smarket.csv (James, Witten, Hastie and Tibshirani): `Year`, `Lag1`, `Lag2`.
@@ -33,7 +34,7 @@ from timing import report
 
 from naive_bayes_nb import NaiveBayes
 
-CHAPTERS = Path(__file__).parent.parent / "nbs" / "8_applications"
+CHAPTERS = Path(__file__).parent.parent / "nbs" / "book"
 DEFINITIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.ClassDef)
 
 
@@ -64,7 +65,7 @@ def text(data):
     held_out = np.random.RandomState(0).permutation(len(messages)) % 3 == 0
     train, test = messages[~held_out], messages[held_out]
     model = NaiveBayes().fit(train.text, train.label)
-    return chapter("text").against_guessing(model, train.label, test.text, test.label)
+    return chapter("spam_and_topics").against_guessing(model, train.label, test.text, test.label)
 
 
 def genes(data):
@@ -86,7 +87,8 @@ def spelling(data):
 def recommendation(data):
     book, ratings = chapter("recommendation"), read(data / "apps/movielens_ratings.csv.gz")
     past, future = book.split_by_time(ratings.rename(columns={"label": "rating"}))
-    films = book.Recommender(past)
+    window = book.try_windows(past).idxmax()
+    films = book.Recommender(past, window)
     return book.recall(films.recommend(), future), book.recall(films.bestsellers(), future)
 
 
