@@ -44,7 +44,7 @@ def spread_out(counts: Floats, bandwidth: float | None) -> Floats:
     bells = closeness(np.arange(len(counts), dtype=np.float64), bandwidth or silverman(counts))
     return np.asarray((counts / bells.sum(axis=1)) @ bells)
 
-# %% ../../nbs/book/10_densities.ipynb #c0103519
+# %% ../../nbs/book/10_densities.ipynb #19aba90a
 @dataclass(frozen=True)
 class KernelDensity(Likelihood):
     """A numeric column with a smooth density of any shape in each class.
@@ -52,11 +52,9 @@ class KernelDensity(Likelihood):
     Parameters
     ----------
     bandwidth : float, optional
-        The standard deviation of each row's bell, in the column's units. By default each class
-        gets its own, by Silverman's rule.
+        The width of each row's bell, in the column's units. By default, Silverman's for each class.
     span : (float, float), optional
-        The ends of the grid; values beyond them count at the ends. By default the first batch of
-        rows sets them.
+        The ends of the grid, where values beyond it count. By default the first batch sets them.
 
     Examples
     --------

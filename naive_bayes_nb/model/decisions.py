@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['cheapest_action']
 
-# %% ../../nbs/book/13_costs.ipynb #2ef8257e
+# %% ../../nbs/book/13_costs.ipynb #209d2a99
 import numpy as np
 
 from ..core.kernels import Array, Floats
