@@ -44,7 +44,7 @@ def rank_classes(scores: Floats, best: Array) -> None:
             if place < k:
                 best[row, place] = c
 
-# %% ../../nbs/source/core/log_space.ipynb #86df6775
+# %% ../../nbs/source/core/log_space.ipynb #24a3e5ce
 @kernel
 def _subtract_best(scores: Floats, out: Floats) -> int:
     best = np.empty(scores.shape[1], np.intp)
@@ -82,7 +82,7 @@ _normalise_in_one_call = kernel(_normalise)
 
 def normalise(scores: Floats, out: Floats, log: bool) -> int:
     """Write P(class | row), or its log, to `out` (rows, classes). Returns as `best_classes`."""
-    return (_normalise if out.size > 200 else _normalise_in_one_call)(scores, out, log)
+    return (_normalise if len(out) > 1 else _normalise_in_one_call)(scores, out, log)
 
 
 def no_answer(row: object) -> ValueError:
