@@ -27,7 +27,7 @@ from ..data.specs import ColumnSpec, Role, runs
 from ..data.tables import Table
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/auto/choosing.ipynb #a1306b2d
+# %% ../../nbs/source/auto/choosing.ipynb #989396b1
 def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
     """The columns and cycles that some recipe uses, by their numbers in the search."""
     used: dict[int, Tuned] = {}
@@ -42,8 +42,10 @@ def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned
         elif isinstance(recipe, Bell):
             used[recipe.column] = replace(current(recipe.column), bell_weight=weight)
         else:
-            smoothing = {"bandwidth": recipe.bandwidth, "strength": recipe.strength}
-            used[recipe.column] = replace(current(recipe.column), **smoothing, weight=weight)
+            smoothed = replace(
+                current(recipe.column), bandwidth=recipe.bandwidth, strength=recipe.strength
+            )
+            used[recipe.column] = replace(smoothed, weight=weight)
     own = {
         k: weight for k, column in used.items() if (weight := column.weight + column.bell_weight)
     }

@@ -16,7 +16,7 @@ from ..core.kernels import Floats
 from ..likelihoods.left_out import level_evidence
 from ..likelihoods.pairs import pair_evidence
 
-# %% ../../nbs/source/auto/recipes.ipynb #1a274947
+# %% ../../nbs/source/auto/recipes.ipynb #861f78d8
 @dataclass(frozen=True)
 class Smoothed:
     """One column's counts, spread over nearby bins and mixed with imaginary rows."""
@@ -26,6 +26,7 @@ class Smoothed:
     strength: float  # The imaginary rows in each slot
 
     def evidence(self, scales: Sequence[Scale], counts: Floats, own: int) -> Floats:
+        counts = scales[self.column].heard(counts)
         nearby = scales[self.column].spread(counts, self.bandwidth)
         return level_evidence(nearby, counts.sum(axis=-1, keepdims=True), self.strength, own)
 
@@ -38,11 +39,12 @@ class Interaction:
     second: int
 
     def evidence(self, scales: Sequence[Scale], counts: Floats, own: int) -> Floats:
-        table = counts.reshape(*counts.shape[:-1], SIDE, SIDE)
-        down, across = scales[self.first].coarse_closeness, scales[self.second].coarse_closeness
+        first, second = scales[self.first], scales[self.second]
+        table = first.heard(second.heard(counts.reshape(*counts.shape[:-1], SIDE, SIDE)), axis=-2)
+        down, across = first.coarse_closeness, second.coarse_closeness
         in_row = (table.sum(axis=-1) @ down)[..., :, None]
         in_column = (table.sum(axis=-2) @ across)[..., None, :]
-        class_sizes = counts.sum(axis=-1)[..., None, None]
+        class_sizes = table.sum(axis=(-2, -1), keepdims=True)
         evidence = pair_evidence(down @ table @ across, in_row, in_column, class_sizes, own)
         return evidence.reshape(counts.shape)
 

@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['MAX_ROWS', 'MAX_DOCUMENTS', 'MAX_CELLS', 'MAX_TEXT_CELLS', 'Sample', 'fixed_scores']
 
-# %% ../../nbs/source/auto/sample.ipynb #c67dde3e
+# %% ../../nbs/source/auto/sample.ipynb #a3ded13d
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from .folds import N_GROUP_FOLDS, Labelled
 from .grids import Gridded, in_canonical_order
@@ -18,13 +19,13 @@ from .sampling import combined_keys, draw_rows, shuffled, without_copies
 from .tuning_rows import TuningRows
 from .weights import Leads
 from ..core.blocks import ALL
-from ..core.kernels import Array, Codes
+from ..core.kernels import Array, Codes, Floats
 from ..data.labels import Batch
 from ..data.specs import ColumnSpec, runs
 from ..model.counting import class_numbers
 from ..model.model import Model
 
-# %% ../../nbs/source/auto/sample.ipynb #51f8f86d
+# %% ../../nbs/source/auto/sample.ipynb #221c3d00
 MAX_ROWS, MAX_DOCUMENTS, MAX_CELLS, MAX_TEXT_CELLS = 200_000, 30_000, 2**25, 2**26
 
 
@@ -34,6 +35,14 @@ def _row_limit(batch: Batch, specs: Sequence[ColumnSpec]) -> int:
     return max(min(MAX_DOCUMENTS if has_text else MAX_ROWS, affordable), 1000)
 
 
+def _evened_weights(batch: Batch, groups: Codes, tuned_sizes: Array) -> Floats:
+    """Weights that give each group its size in the tuning, and each class its whole weight."""
+    weights = np.ones(len(groups)) if batch.weights is None else batch.weights
+    evened = weights * tuned_sizes[groups] / np.bincount(groups, weights)[groups]
+    scales = np.bincount(batch.codes, weights) / np.bincount(batch.codes, evened)
+    return np.asarray(evened * scales[batch.codes])
+
+# %% ../../nbs/source/auto/sample.ipynb #2c47e72c
 class Sample:
     """Rows drawn from a batch and read for tuning. `order` lists those that are tuned on."""
 
@@ -41,10 +50,9 @@ class Sample:
         self, batch: Batch, specs: Sequence[ColumnSpec], classes: Array, groups: Codes | None
     ) -> None:
         rows = draw_rows(len(batch.codes), batch.weights, _row_limit(batch, specs))
-        drawn = rows[np.diff(rows, prepend=-1) > 0]
-        self.specs, self.share = specs, len(drawn) / len(batch.codes)
-        is_whole = len(rows) == len(drawn) == len(batch.codes)
-        self.table = batch.table if is_whole else batch.table.take(rows)
+        is_first = np.diff(rows, prepend=-1) > 0
+        self.specs, self.share = specs, is_first.sum() / len(batch.codes)
+        self.table = batch.table if self.share == 1 and is_first.all() else batch.table.take(rows)
         labels = class_numbers(classes, batch.labels)[batch.codes[rows]]
 
         max_words = MAX_TEXT_CELLS * self.share / len(classes)
@@ -52,39 +60,59 @@ class Sample:
         keys = combined_keys([labels, *(found.order_keys for found in self.words)], len(rows))
         self.columns = in_canonical_order(columns, keys)
         cell_keys = combined_keys([column.slots for column in self.columns], len(rows))
+        keys += cell_keys
 
-        kept = np.arange(len(rows)) if groups is not None else self._originals(keys, cell_keys)
-        table = self.table if len(kept) == len(rows) else self.table.take(kept)
         self.group_columns: Sequence[int] = ()
-        if groups is not None:
-            groups = groups[rows]
-        elif found := find_groups(table, specs, labels[kept]):
-            groups, self.group_columns = found
-        self.group_names = [] if groups is None else naming_columns(table, specs, groups)
+        if groups is None:
+            kept, groups = self._notice(labels, keys, cell_keys)
+        else:
+            kept, groups = np.arange(len(rows)), groups[rows]
+        self.group_names = [] if groups is None else naming_columns(self.table, specs, groups)
 
-        order = shuffled((keys + cell_keys)[kept], groups)
-        self.order, self.labelled = (
-            kept[order],
-            Labelled(labels[kept], len(classes), groups).take(order),
-        )
-        weight = len(drawn) if batch.weights is None else batch.weights[drawn].sum()
-        self.row_weight = float(weight / len(order))
+        labelled = Labelled(labels, len(classes), groups)
+        order = kept[shuffled(keys[kept], labelled.take(kept).groups)]
+        self.order = order[labelled.take(order).evened()] if self.share == 1 else order
+        self.labelled, self.weights = labelled.take(self.order), batch.weights
+        if groups is not None and len(self.order) < len(order):
+            self.weights = _evened_weights(batch, groups[is_first], np.bincount(groups[self.order]))
+        weight = is_first.sum() if batch.weights is None else batch.weights[rows[is_first]].sum()
+        self.row_weight = float(weight / len(self.order))
 
-    def _originals(self, keys: Array, cell_keys: Array) -> Array:
-        """The rows that are no copies, in order."""
+    def _notice(self, labels: Codes, keys: Array, cell_keys: Array) -> tuple[Array, Codes | None]:
+        """The rows that are no copies, and the group of every row if there seem to be any."""
         copy_keys = combined_keys(
             [cell_keys, *(found.copy_keys for found in self.words)], len(keys)
         )
-        order, slots = shuffled(keys + cell_keys), [column.slots for column in self.columns]
-        return np.sort(without_copies(order, copy_keys, slots, has_words=bool(self.words)))
+        slots = [c.slots for c in self.columns if not c.tuned.cycle]  # Cycles restate a date.
+        kept = np.sort(without_copies(shuffled(keys), copy_keys, slots, has_words=bool(self.words)))
+        has_copies = len(kept) < len(keys)
+        table = self.table.take(kept) if has_copies else self.table
+        if (found := find_groups(table, self.specs, labels[kept])) is None:
+            return kept, None
+        groups, self.group_columns = found
+        originals = pd.Index(copy_keys[kept]).get_indexer(copy_keys) if has_copies else kept
+        return kept, groups[originals]
 
     def tuning_rows(self, columns: Sequence[Gridded], ready: Leads, fixed: Leads) -> TuningRows:
-        """Some of its columns, as the search takes them."""
+        """Some of its columns, as the search takes them.
+
+        A date is not paired with its own cycles: the pair could cancel a cycle inside the
+        training range, and leave it standing outside.
+        """
+        plain = {c.position: k for k, c in enumerate(columns) if not c.tuned.cycle}
+        barred = (frozenset([k, plain[c.position]]) for k, c in enumerate(columns) if c.tuned.cycle)
         slots = np.array([column.slots[self.order] for column in columns], np.uint32)
         scales = [column.tuned.scale for column in columns]
-        return TuningRows(self.labelled, scales, slots.reshape(-1, len(self.order)), ready, fixed)
+        return TuningRows(
+            self.labelled,
+            scales,
+            slots.reshape(-1, len(self.order)),
+            ready,
+            fixed,
+            frozenset(barred),
+        )
 
-# %% ../../nbs/source/auto/sample.ipynb #5acc1f13
+# %% ../../nbs/source/auto/sample.ipynb #d2f08d53
 def fixed_scores(sample: Sample) -> Leads:
     """The (classes, rows) scores of the likelihoods that are not tuned."""
     rows, dropped = sample.labelled, ColumnSpec(decided=True)
@@ -103,4 +131,4 @@ def fixed_scores(sample: Sample) -> Leads:
         for factor in model.factors:
             tested.apply(factor.add_scores, ALL, factor.columns, own, [])
         scores[:, held] = own.clip(-1e300)
-    return (scores - scores.max(axis=0)).clip(-50).astype(np.float32)
+    return np.asarray((scores - scores.max(axis=0)).clip(-50), np.float32)

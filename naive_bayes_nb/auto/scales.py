@@ -33,13 +33,26 @@ def slot_closeness(sizes: Floats, bandwidth: float) -> Floats:
     near[FIRST:, FIRST:] = np.exp(-0.5 * np.minimum((scores[:, None] - scores) ** 2, 1400))
     return near
 
-# %% ../../nbs/source/auto/scales.ipynb #08014b3b
+# %% ../../nbs/source/auto/scales.ipynb #05a42e55
 class Scale:
-    """A column's bins or levels: the rows in each, and for bins, their mean values."""
+    """A column's bins or levels: the rows in each, and for bins, their mean values.
 
-    def __init__(self, sizes: Floats, centres: Floats | None = None) -> None:
+    The `silent` slot, if there is one, is never evidence, whatever has been counted in it.
+    """
+
+    def __init__(
+        self, sizes: Floats, centres: Floats | None = None, silent: int | None = None
+    ) -> None:
         self.sizes, self.centres, self.n_slots = sizes, centres, FIRST + len(sizes)
         self.ordered = centres is not None and len(sizes) > 2
+        self.silent = silent
+
+    def heard(self, counts: Floats, axis: int = -1) -> Floats:
+        """The counts, with none in the silent slot along this axis."""
+        if self.silent is not None:
+            counts = counts.copy()
+            counts.swapaxes(0, axis)[self.silent] = 0
+        return counts
 
     def spread(self, counts: Floats, bandwidth: float) -> Floats:
         """(..., slots) counts in which each row also counts in the nearby bins."""

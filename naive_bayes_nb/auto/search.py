@@ -28,15 +28,15 @@ from naive_bayes_nb.auto.weights import (
 )
 from ..core.kernels import Codes, Floats
 
-# %% ../../nbs/source/auto/search.ipynb #96ae760f
+# %% ../../nbs/source/auto/search.ipynb #7f9b03ba
 MAX_COLUMNS, MAX_PAIRED_COLUMNS, MAX_PAIRS, PAIRS_PER_COLUMN = 512, 48, 150, 6
 RANKING_BINS = 6  # Residuals need fuller cells than counts do.
 
 
-def pair_counts(n_columns: int) -> list[int]:
+def pair_counts(rows: TuningRows) -> list[int]:
     """How many pairs each model has: none, a few, and many."""
-    n_columns = min(n_columns, MAX_COLUMNS)
-    many = min(MAX_PAIRS, PAIRS_PER_COLUMN * n_columns, math.comb(n_columns, 2))
+    n_columns = min(len(rows.scales), MAX_COLUMNS)
+    many = min(MAX_PAIRS, PAIRS_PER_COLUMN * n_columns, math.comb(n_columns, 2) - len(rows.barred))
     return sorted({0, many // 8, many})
 
 
@@ -58,7 +58,7 @@ def _naive_recipes(rows: TuningRows, columns: Sequence[int]) -> list[Recipe]:
     smoothed = [Smoothed(j, bandwidth, strength) for j, (_, bandwidth, strength) in best.items()]
     return [*smoothed, *(Bell(j) for j in columns if rows.scales[j].ordered)]
 
-# %% ../../nbs/source/auto/search.ipynb #f3c5c823
+# %% ../../nbs/source/auto/search.ipynb #7b461737
 class Models(NamedTuple):
     """Models that share a list of recipes."""
 
@@ -91,8 +91,9 @@ def search(rows: TuningRows, n_pairs: Sequence[int]) -> Models:
     if n_pairs[-1]:
         scores = base + weighted_sum(naive.tables, leads[:n_naive]) + naive.offsets[:, None]
         _, beliefs = loss_and_beliefs(scores.astype(np.float32), labels)
-        pairs = np.array(list(combinations(columns[:MAX_PAIRED_COLUMNS], 2)))
-        best = most_promising(coarse, pairs, labels, beliefs)[: n_pairs[-1]]
+        pairs = combinations(columns[:MAX_PAIRED_COLUMNS], 2)
+        allowed = np.array([pair for pair in pairs if frozenset(pair) not in rows.barred])
+        best = most_promising(coarse, allowed, labels, beliefs)[: n_pairs[-1]]
         for pair, out in zip(best.tolist(), leads[n_naive:], strict=True):
             recipes.append(Interaction(*pair))
             write_left_out_leads(recipes[-1], rows, out)

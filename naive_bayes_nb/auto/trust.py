@@ -68,7 +68,7 @@ def _trust_in_models(rows: TuningRows, leads: Leads, tested: Array) -> Floats:
     luck = min(1.5 * math.log(1 + n_columns), n_rows / 25)
     return np.asarray(chosen.tables * (1 + gain**2) / (1 + gain**2 + luck**2))
 
-# %% ../../nbs/source/auto/trust.ipynb #cc40627e
+# %% ../../nbs/source/auto/trust.ipynb #382c65c6
 class Tuning(NamedTuple):
     """The weights of the ready tables and of each recipe that has any, and the classes' offsets."""
 
@@ -82,7 +82,7 @@ def tune(rows: TuningRows, pairs: bool, progress: Progress) -> Tuning:
     n_ready = len(rows.ready)
     if not np.ptp(rows.labelled.labels) or (n_ready < 2 and not rows.scales):
         return Tuning(np.ones(n_ready), {}, np.zeros(rows.labelled.n_classes))
-    n_pairs = pair_counts(len(rows.scales)) if pairs else [0]
+    n_pairs = pair_counts(rows) if pairs else [0]
     trust = _trust_in_models(rows, *_held_out_leads(rows, n_pairs, progress))
     progress.begin("choosing weights")
     recipes, weights, offsets = search(rows, n_pairs[: len(trust)])

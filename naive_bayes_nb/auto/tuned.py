@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DISPLAY_BANDWIDTH', 'class_offsets', 'Tuned']
 
-# %% ../../nbs/source/auto/tuned.ipynb #eab41c16
+# %% ../../nbs/source/auto/tuned.ipynb #647c3964
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
@@ -14,7 +14,7 @@ import numpy as np
 
 from .calendar import CYCLES
 from .recipes import Bell, Smoothed
-from .scales import FIRST, OTHER, Scale
+from .scales import FIRST, MISSING, N_COARSE, OTHER, Scale, slot_closeness
 from .tuned_pair import class_shares, in_rows
 from .tuned_slots import TunedSlots
 from ..core.counts import Counts
@@ -31,7 +31,7 @@ def class_offsets(offsets: tuple[float, ...], n_classes: int) -> Floats:
         raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
     return np.array(offsets, np.float64)
 
-# %% ../../nbs/source/auto/tuned.ipynb #c328f250
+# %% ../../nbs/source/auto/tuned.ipynb #2c9e9b34
 @dataclass(frozen=True, repr=False)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -82,8 +82,11 @@ class Tuned(Likelihood):
 
     @property
     def scale(self) -> Scale:
-        """The column's slots."""
-        return Scale(np.array(self.sizes, float), np.array(self.centres) if self.centres else None)
+        """The column's slots. Weekdays and months are few enough to need no neighbours."""
+        has_order = self.centres and not (self.cycle and len(self.sizes) <= N_COARSE)
+        centres = np.array(self.centres) if has_order else None
+        silent = MISSING if self.cycle else OTHER if self.span else None
+        return Scale(np.array(self.sizes, float), centres, silent)
 
     @property
     def widths(self) -> Floats | None:
@@ -96,27 +99,24 @@ class Tuned(Likelihood):
 
     def estimate(self, counts: Counts, alpha: float) -> Lookup:
         rows, scales = in_rows(counts.table, alpha), [self.scale]
-        if self.span:
-            rows[:, OTHER] = 0  # Dates beyond the span are no evidence, even once counted.
         smoothed = Smoothed(0, self.bandwidth, self.strength).evidence(scales, rows, own=0)
         table = self.weight * smoothed
         if self.bell_weight and self.centres:
             table += self.bell_weight * Bell(0).evidence(scales, rows, own=0)
         if self.offsets:
-            table += class_offsets(self.offsets, len(rows))[:, None] * rows.any(axis=0)
+            filled = scales[0].heard(rows).any(axis=0)
+            table += class_offsets(self.offsets, len(rows))[:, None] * filled
         return Lookup(table - table[0], partial(_chances, self, rows, smoothed))
 
-# %% ../../nbs/source/auto/tuned.ipynb #3e9220b8
-DISPLAY_BANDWIDTH = 0.2
+# %% ../../nbs/source/auto/tuned.ipynb #62605321
+DISPLAY_BANDWIDTH = 0.25
 
 
 def _chances(column: Tuned, rows: Floats, smoothed: Floats) -> Floats:
     """P(slot | class), with shape (classes, slots)."""
-    mass = rows.sum(axis=0)
-    if (widths := column.widths) is not None:
-        widths = np.append(np.ones(FIRST), widths)
-        near_mass, near_width = column.scale.spread(np.array([mass, widths]), DISPLAY_BANDWIDTH)
-        evened = (widths * near_mass / near_width)[FIRST:]
-        mass[FIRST:] = evened * mass[FIRST:].sum() / (evened.sum() or 1)
-    odds = np.exp(smoothed) * np.maximum(rows.sum(axis=1, keepdims=True), 1e-300)
-    return class_shares(mass * odds / odds.sum(axis=0))
+    if (widths := column.widths) is None or len(widths) <= N_COARSE:
+        odds = np.exp(smoothed) * np.maximum(rows.sum(axis=1, keepdims=True), 1e-300)
+        return class_shares(rows.sum(axis=0) * odds / odds.sum(axis=0))
+    near = slot_closeness(np.array(column.sizes), DISPLAY_BANDWIDTH)
+    near[FIRST:, FIRST:] *= widths
+    return class_shares(rows @ (near / near.sum(axis=1, keepdims=True)))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['in_rows', 'class_shares', 'TunedPair']
 
-# %% ../../nbs/source/auto/tuned_pair.ipynb #4ebf5711
+# %% ../../nbs/source/auto/tuned_pair.ipynb #eaba91a7
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .recipes import Interaction
-from .scales import OTHER, SIDE, Scale
+from .scales import Scale
 from ..core.counts import Counts
 from ..core.kernels import Floats
 from ..core.lookup import Lookup
 
-# %% ../../nbs/source/auto/tuned_pair.ipynb #0ac395c9
+# %% ../../nbs/source/auto/tuned_pair.ipynb #89ea74f3
 def in_rows(counts: Floats, alpha: Any) -> Floats:
     """New counts, in units of one tuning row."""
     if np.ndim(alpha) or not alpha > 0:
@@ -39,10 +39,6 @@ class TunedPair(NamedTuple):
     weight: float
 
     def estimate(self, counts: Counts, alpha: float) -> Lookup:
-        rows = in_rows(counts.table.reshape(-1, SIDE, SIDE), alpha)
-        for side, scale in enumerate(self.scales, 1):
-            if scale.centres is not None:  # Dates beyond the span are no evidence.
-                rows.swapaxes(0, side)[OTHER] = 0
-        rows = rows.reshape(counts.table.shape)
+        rows = in_rows(counts.table, alpha)
         table = self.weight * Interaction(0, 1).evidence(self.scales, rows, own=0)
         return Lookup(table - table[0], partial(class_shares, rows))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RARE', 'OwnBins', 'OwnLevels', 'TunedCells', 'TunedSlots']
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #09b53dc1
+# %% ../../nbs/source/auto/tuned_slots.ipynb #1342a3a8
 from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain, product
@@ -22,7 +22,7 @@ from ..core.blocks import ALL, Block, Index, as_index, by_column
 from ..core.cells import CellError, is_missing
 from ..core.kernels import Array, Codes, Floats, kernel
 from ..core.levels import SKIPPED, Levels
-from ..core.readers import Placeholder, Reader, Unseen
+from ..core.readers import Placeholder, Reader, Route, Unseen
 
 # %% ../../nbs/source/auto/tuned_slots.ipynb #cfecc133
 class OwnBins(Bins):
@@ -82,7 +82,7 @@ def _weighted_pairs(singles: Sequence[Any]) -> dict[tuple[int, int], float]:
         for name, weight in single.pairs
     }
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #3fa96259
+# %% ../../nbs/source/auto/tuned_slots.ipynb #d558e087
 RARE = Placeholder("(rare)")
 
 
@@ -108,7 +108,18 @@ def _shown(n_slots: int) -> Array:
     """The bins or levels, and then the two special slots."""
     return np.array([*range(FIRST, n_slots), OTHER, MISSING])
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #db75de32
+
+def _route(single: Any, column: int, slots: Array) -> Route:
+    """The route of a column or a cycle, whose own slots lead to these."""
+    route = Route(column, slots[_shown(len(slots))].tolist())
+    if single.cycle:
+        return route._replace(levels=CYCLES[single.cycle].names, aspect=single.cycle)
+    if not single.centres:
+        return route._replace(levels=single.grid.levels)
+    grid, span = single.grid.grid, single.span or route.span
+    return route._replace(cuts=grid.cuts, closed_right=grid.closed_right.tolist(), span=span)
+
+# %% ../../nbs/source/auto/tuned_slots.ipynb #c9d88d44
 class TunedCells(Reader):
     """Reads tuned columns as the slots of all their parts."""
 
@@ -135,7 +146,7 @@ class TunedCells(Reader):
         numeric = np.array([bool(column.centres) for column in self.likelihoods])
         kinds = {OwnBins: np.flatnonzero(numeric), OwnLevels: np.flatnonzero(~numeric)}
         return [
-            (as_index(own, len(numeric)), kind([self.likelihoods[j].grid for j in own]))
+            (as_index(own, len(numeric)), kind([self.likelihoods[j].grid for j in own.tolist()]))
             for kind, own in kinds.items()
             if len(own)
         ]
@@ -176,7 +187,7 @@ class TunedCells(Reader):
     def read(self, block: Block) -> Codes:
         return self.encode(block, [])
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #7665359f
+# %% ../../nbs/source/auto/tuned_slots.ipynb #536a048d
 class TunedSlots(TunedCells):
     """Also says what each slot stands for."""
 
@@ -191,6 +202,18 @@ class TunedSlots(TunedCells):
 
     def parts(self) -> list[tuple[int, ...]]:
         return [tuple(self.owners[j] for j in members) for members in self.members]
+
+    def routes(self, part: int) -> list[Route]:
+        members, start = self.members[part], self.starts[part]
+        if part < len(self.singles):
+            sides = [start + np.arange(self.scales[part].n_slots)]
+        else:
+            down, across = (self.scales[j].coarse_slots for j in members)
+            sides = [start + down * SIDE, across]
+        return [
+            _route(self.singles[j], self.owners[j], slots)
+            for j, slots in zip(members, sides, strict=True)
+        ]
 
     def aspects(self, part: int) -> list[str]:
         return [self.singles[j].cycle for j in self.members[part]]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RootShares', 'DocumentShares', 'TunedBag', 'TunedText']
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #23301caf
+# %% ../../nbs/source/auto/tuned_words.ipynb #3b661d23
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -27,7 +27,7 @@ from ..core.blocks import ALL, Block, Index, Sparse
 from ..core.kernels import Array, Floats
 from ..core.likelihood import Likelihood
 from ..core.linear import Linear
-from ..core.readers import Reader, State, Unseen
+from ..core.readers import Reader, Route, State, Unseen
 from ..core.statistic import checked_array
 from ..core.totals import Totals
 from ..likelihoods.multinomial import shares
@@ -35,7 +35,7 @@ from ..likelihoods.text import Text
 from ..text.documents import Documents
 from ..text.tokens import Tokens
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #805dbc13
+# %% ../../nbs/source/auto/tuned_words.ipynb #4810a10f
 class RootShares(Reader):
     """Reads a block of counts as root shares, among the columns that have had any."""
 
@@ -53,6 +53,10 @@ class RootShares(Reader):
     def encode(self, block: Block, unseen: list[Unseen]) -> Sparse:
         counts = sparse_counts(block)
         return root_shares(counts, self.seen.take(counts.indices))
+
+    def routes(self, part: int) -> list[Route]:
+        span = (0.0, np.inf if self.seen[part] else 0.0)
+        return [Route(part, aspect="root share", span=span, least=0.0)]
 
     def join(self, other: Self, columns: Index, wanted: Array | None) -> tuple[Index, Index]:
         self.seen |= (other.seen if wanted is None else other.seen & wanted)[columns]

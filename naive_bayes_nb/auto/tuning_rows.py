@@ -19,7 +19,7 @@ from ..core.blocks import Index
 from ..core.kernels import Codes, Floats, kernel
 from ..likelihoods.left_out import left_out_loss, level_evidence
 
-# %% ../../nbs/source/auto/tuning_rows.ipynb #484d94ed
+# %% ../../nbs/source/auto/tuning_rows.ipynb #0a3288cd
 class TuningRows(NamedTuple):
     """Shuffled rows, as slots on `scales` and as leads that were worked out elsewhere."""
 
@@ -28,12 +28,13 @@ class TuningRows(NamedTuple):
     slots: Codes  # Shape (columns, rows)
     ready: Leads  # Shape (tables, classes, rows)
     fixed: Leads  # Shape (classes, rows)
+    barred: frozenset[frozenset[int]] = frozenset()  # Pairs of columns that are not to be tried
 
     def take(self, rows: Index) -> "TuningRows":
         """Only these rows."""
         slots = np.ascontiguousarray(self.slots[:, rows])
         leads = self.ready[..., rows], np.ascontiguousarray(self.fixed[:, rows])
-        return TuningRows(self.labelled.take(rows), self.scales, slots, *leads)
+        return TuningRows(self.labelled.take(rows), self.scales, slots, *leads, self.barred)
 
     def cells(self, recipe: Recipe) -> tuple[Codes, int]:
         """Each row's slot in a recipe's table, and the number of slots there."""

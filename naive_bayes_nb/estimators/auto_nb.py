@@ -23,7 +23,7 @@ from .base import Classifier, check_threads
 from ..model.model import Model
 from ..model.priors import Priors
 
-# %% ../../nbs/source/estimators/auto_nb.ipynb #1d14e813
+# %% ../../nbs/source/estimators/auto_nb.ipynb #d45ef95e
 PATIENCE = 3  # Seconds before a fit shows its progress.
 MIN_GROUPS = 3  # One to hold out, one to weigh on, and one to count.
 
@@ -35,10 +35,8 @@ def _patience(verbose: bool | None) -> float | None:
 def _batch_groups(groups: Any, table: Table, batch: Batch) -> Codes:
     """The group of each row of the batch, which lacks the table's rows of weight 0."""
     codes = given_groups(groups, table)
-    if batch.table is not table:
-        codes = codes[
-            np.isin(np.arange(len(codes)) if table.kept is None else table.kept, batch.table.kept)
-        ]
+    if (kept := batch.table.kept) is not None:
+        codes = codes[kept if table.kept is None else np.isin(table.kept, kept)]
     if (n_groups := len(np.unique(codes))) < MIN_GROUPS:
         raise ValueError(f"groups must hold at least {MIN_GROUPS} different values; got {n_groups}")
     return codes
@@ -119,7 +117,7 @@ class AutoNB(Classifier):
             self.model_ = _fitted(self, read_table(X), y, sample_weight, groups, progress)
         return self
 
-# %% ../../nbs/source/estimators/auto_nb.ipynb #764ff01d
+# %% ../../nbs/source/estimators/auto_nb.ipynb #6fda8a01
 def _fitted(
     settings: AutoNB, table: Table, y: Any, weights: Any, groups: Any, progress: Progress
 ) -> Model:
@@ -137,4 +135,5 @@ def _fitted(
     tuned = choose_specs(sample, table, bool(settings.pairs), progress)
     progress.begin(f"counting {len(batch.codes):,} rows")
     model = undecided.with_smoothing(sample.row_weight, settings.priors).with_specs(tuned)
+    batch = batch._replace(weights=sample.weights)
     return model.learn(batch, n_jobs=settings.n_jobs).estimated().freeze()
