@@ -125,6 +125,11 @@ def test_one_column_of_text_keeps_its_punctuation(write):
     assert read(write("\n".join(["text", *lines])), "text") == [[line] for line in lines]
 
 
+def test_one_column_may_begin_with_a_trailing_comma(write):
+    lines = ["Dear Sir,", "Hello,", "plain"]
+    assert read(write("\n".join(["text", *lines])), "text") == [[line] for line in lines]
+
+
 def test_a_separator_after_each_row_but_the_header(write):
     assert read(write("a,label\n1,x,\n2,y,\n")) == [["1", "x", None], ["2", "y", None]]
 

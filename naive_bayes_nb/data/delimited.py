@@ -126,7 +126,7 @@ def _heading(
     above = "".join(f"{' '.join(row)} \n" for row in top[: position + 1])
     return Heading(dialect, header, position, len(above.encode().splitlines()))
 
-# %% ../../nbs/source/data/delimited.ipynb #15c2fd05
+# %% ../../nbs/source/data/delimited.ipynb #bee21ea9
 SEPARATORS = "\x1f\t;,|"  # No text holds the first, a control code: it reads a single column.
 
 
@@ -159,7 +159,8 @@ def sniff(
         broken = bool(rest) if is_whole else dialect.is_broken(rest)
         table, others = dialect.parse(records + rest * broken, len(header))
         n_ragged = len(dialect.ragged(others))
-        is_table = len(header) > 1 and n_ragged <= len(table)
+        n_columns = sum(map(bool, header)) or len(header)  # Those with names, if any have.
+        is_table = n_columns > 1 and n_ragged <= len(table)
         return count_names(header, wanted), is_table, not (n_ragged or broken)
 
     dialects = _dialects(sample, separator, quotes)
