@@ -41,3 +41,16 @@ def table_for_every_likelihood(n_rows=60):
     frame[["up", "down"]] = rng.poisson(2, (n_rows, 2))
     frame.loc[n_rows - 1, ["colour", "note"]], y[-1] = ["violet", "unheard of"], "d"
     return frame, y
+
+
+def table_with_pairs_and_dates(n_rows=6000, seed=0):
+    """A frame whose two classes depend on pairs of columns and on the calendar, and its labels."""
+    rng = np.random.default_rng(seed)
+    microseconds = rng.integers(3 * 365 * 86400 * 10**6, size=n_rows)
+    when = pd.Timestamp("2020-01-01") + pd.to_timedelta(microseconds, "us")
+    (u, v), shop = rng.normal(size=(2, n_rows)).round(2), rng.geometric(0.15, n_rows)
+    log_odds = 2 * np.sign(u * v) + 2 * np.sign(u) * (shop % 2 - 0.5) + (when.year - 2021)
+    log_odds += 2 * (when.weekday > 4) + 2 * (when.hour < 8) - 2 * (when.month < 5) - 0.5
+    frame = pd.DataFrame({"u": u, "v": v, "shop": [f"shop {k}" for k in shop], "when": when})
+    y = np.where(rng.logistic(size=n_rows) < log_odds, "good", "bad")
+    return frame.mask(rng.random(frame.shape) < 0.03), y

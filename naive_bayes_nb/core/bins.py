@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GRID_POINTS', 'Grid', 'bin_options', 'Bins', 'grid_span', 'checked_span', 'even_grid', 'Points']
 
-# %% ../../nbs/source/core/bins.ipynb #aa171d54
+# %% ../../nbs/source/core/bins.ipynb #4a1c8fd4
 import math
 from collections.abc import Hashable, Sequence
 from numbers import Integral
@@ -17,7 +17,7 @@ import pandas as pd
 from .blocks import LARGEST, Block, Index, by_column, checked
 from .kernels import Array, Codes, Floats, kernel
 from .levels import SKIPPED
-from .readers import Reader, State, Unseen
+from .readers import Reader, Route, State, Unseen
 
 # %% ../../nbs/source/core/bins.ipynb #c391550d
 class Grid(NamedTuple):
@@ -94,7 +94,7 @@ def _find_bins(columns: Floats, thresholds: Floats, first_slots: Codes, slots: C
             )
     return too_large
 
-# %% ../../nbs/source/core/bins.ipynb #2a94b93b
+# %% ../../nbs/source/core/bins.ipynb #ffc49606
 class Bins(Reader):
     """Reads numbers as the bins of each likelihood's `grid`."""
 
@@ -136,6 +136,10 @@ class Bins(Reader):
 
     def slots(self, part: int) -> slice:
         return slice(int(self.starts[part]), int(self.starts[part + 1]))
+
+    def routes(self, part: int) -> list[Route]:
+        grid, slots = self.grids[part], range(self.starts[part], self.starts[part + 1])
+        return [Route(part, [*slots, SKIPPED, SKIPPED], grid.cuts, grid.closed_right.tolist())]
 
     def labels(self, part: int) -> Sequence[Hashable]:
         return self.grids[part].names

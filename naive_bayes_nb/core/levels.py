@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['SKIPPED', 'plain_form', 'by_plain_form', 'Vocabulary', 'Levels']
 
-# %% ../../nbs/source/core/levels.ipynb #02b8edcb
+# %% ../../nbs/source/core/levels.ipynb #208d456f
 import math
 import re
 import unicodedata
@@ -19,7 +19,7 @@ import numpy as np
 from .blocks import Block, Index
 from .cells import Coded, factorise, is_missing
 from .kernels import KERNEL_TYPES, Array, Codes, Floats, kernel
-from .readers import Reader, State, Unseen
+from .readers import Reader, Route, State, Unseen
 
 # %% ../../nbs/source/core/levels.ipynb #d0779f65
 _NUMERAL = re.compile(r"[+-]?[0-9]+(\.[0-9]*)?")
@@ -154,7 +154,7 @@ class Vocabulary:
         levels = [level for level in alike if not _different_codes(level, value)]
         return self.known[column][levels[0]] if len(levels) == 1 else SKIPPED
 
-# %% ../../nbs/source/core/levels.ipynb #d61381da
+# %% ../../nbs/source/core/levels.ipynb #7a912fc6
 class Levels(Vocabulary, Reader):
     """Reads cells as levels, starting from those that each likelihood declares as `levels`."""
 
@@ -226,6 +226,12 @@ class Levels(Vocabulary, Reader):
 
     def slots(self, part: int) -> Index:
         return np.fromiter(self.known[part].values(), np.intp, len(self.known[part]))
+
+    def routes(self, part: int) -> list[Route]:
+        labels = self.labels(part)
+        levels = [labels[k] for k in np.arange(len(labels))[self.order(part)]]
+        slots = [self.known[part][level] for level in levels]
+        return [Route(part, [*slots, SKIPPED, SKIPPED], levels=levels)]
 
     def labels(self, part: int) -> list[Hashable]:
         return list(self.known[part])

@@ -82,7 +82,7 @@ def _grid(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
     points = np.clip(cuts[:, :-1] + half * (nodes + 1), -LARGEST, LARGEST)
     return points.reshape(len(cuts), -1), (half * weights).reshape(len(cuts), -1)
 
-# %% ../../nbs/source/core/quadratic.ipynb #f43c382b
+# %% ../../nbs/source/core/quadratic.ipynb #8b876781
 class Quadratic(Form):
     """The form of a bell curve: log P(x | class) = -((x - mean)² / variance + log 2π variance) / 2.
 
@@ -104,27 +104,27 @@ class Quadratic(Form):
         self.parts_at_once = 1 + 2048 // self.shape[0] ** 2
         spread = np.sqrt(2 * np.where(active, self.variance, 1))
         peak = -np.log(math.sqrt(math.pi) * spread)
-        self._curves = np.array([self.mean, active / spread, active * peak])
+        self.curves = np.array([self.mean, active / spread, active * peak])
         reach = np.where(active, 1000 * spread / math.sqrt(2), np.inf)
         near = np.array([(self.mean - reach).min(axis=0), (self.mean + reach).max(axis=0)])
-        self._near = np.minimum(np.maximum(near, -LARGEST), LARGEST)
+        self.near = np.minimum(np.maximum(near, -LARGEST), LARGEST)
 
     def add_scores(self, data: Block, scores: Floats) -> Floats | None:
         columns = by_column(data)
-        if not (far_columns := _score_near(columns, self._curves, self._near, scores)):
+        if not (far_columns := _score_near(columns, self.curves, self.near, scores)):
             return None
         check_numbers(Dense(columns.T))
         shared = np.zeros(data.shape[0])
         for j in far_columns:
-            _score_far(columns[j], self._curves[:, :, j, None], scores, shared)
+            _score_far(columns[j], self.curves[:, :, j, None], scores, shared)
         return shared
 
     def add_parts(self, data: Block, scores: Floats) -> None:
         columns = by_column(data)
-        if far_columns := _score_apart(columns, self._curves, self._near, scores):
+        if far_columns := _score_apart(columns, self.curves, self.near, scores):
             check_numbers(Dense(columns.T))
         for j in far_columns:
-            _score_far(columns[j], self._curves[:, :, j, None], scores[j], np.zeros(data.shape[0]))
+            _score_far(columns[j], self.curves[:, :, j, None], scores[j], np.zeros(data.shape[0]))
 
     def stacked_outcomes(self, reader: Reader, parts: slice) -> Outcomes:
         few = Quadratic(self.mean[:, parts], self.variance[:, parts])

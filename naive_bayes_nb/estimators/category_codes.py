@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LARGEST_CODE', 'WholeNumbers', 'CategoryCodes']
 
-# %% ../../nbs/source/estimators/category_codes.ipynb #bc73645b
+# %% ../../nbs/source/estimators/category_codes.ipynb #7930c78b
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -17,9 +17,10 @@ from ..core.blocks import Block, Dense, checked
 from ..core.cells import Coded
 from ..core.kernels import Codes
 from ..core.levels import Levels
+from ..core.readers import Route
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/estimators/category_codes.ipynb #1d2d0232
+# %% ../../nbs/source/estimators/category_codes.ipynb #35190a4a
 LARGEST_CODE = 1_000_000
 
 
@@ -41,6 +42,9 @@ class WholeNumbers(Levels):
         if (slots := self.read_grid(cells.values)) is not None:
             return slots
         return super()._levels(Dense(np.trunc(checked(cells, low=0.0).values)))
+
+    def routes(self, part: int) -> list[Route]:
+        return [route._replace(aspect="whole", least=0.0) for route in super().routes(part)]
 
     def read(self, block: Block) -> Codes | Coded:
         data = self._levels(block)
