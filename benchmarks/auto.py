@@ -1,6 +1,6 @@
 """AutoNB's accuracy and cost beside other classifiers: python benchmarks/auto.py DATA
 
-DATA holds the folders tabular/ and text/, of CSV files whose label is the column `label`.
+DATA holds the folders tabular/, everyday/ and text/, of CSV files whose label is `label`.
 
 Tables: classes with under 5 rows are dropped, and the predictions of three stratified folds are
 pooled. Text: the file's `split` if it has one, and otherwise a random third is the test set.
@@ -88,7 +88,7 @@ def with_mean(rows: dict[str, dict[str, float]]) -> pd.DataFrame:
     return table.rename_axis("data").reset_index()
 
 
-def tables(data: Path, peers: bool) -> Iterator[tuple[str, pd.DataFrame]]:
+def _scores(data: Path, folder: str, peers: bool) -> Iterator[tuple[str, pd.DataFrame]]:
     models = {"AutoNB": AutoNB(verbose=False)}
     if peers:
         models |= {
@@ -98,7 +98,7 @@ def tables(data: Path, peers: bool) -> Iterator[tuple[str, pd.DataFrame]]:
             "boosting": HistGradientBoostingClassifier(random_state=0),
         }
     results: dict[str, dict[str, Any]] = {}
-    for name, frame in files(data / "tabular"):
+    for name, frame in files(data / folder):
         X, y = labelled(frame)
         results[name] = {
             title: cross_validated(model, as_categories(X) if title == "boosting" else X, y)
@@ -109,7 +109,17 @@ def tables(data: Path, peers: bool) -> Iterator[tuple[str, pd.DataFrame]]:
             results[str(row.data)]["Khiops 11"] = row.error, row.log_loss
     for k, measure in enumerate(["error", "log_loss"]):
         rows = {name: {m: both[k] for m, both in row.items()} for name, row in results.items()}
-        yield f"auto_tables_{measure}", with_mean(rows)
+        yield measure, with_mean(rows)
+
+
+def tables(data: Path, peers: bool) -> Iterator[tuple[str, pd.DataFrame]]:
+    for measure, table in _scores(data, "tabular", peers):
+        yield f"auto_tables_{measure}", table
+
+
+def everyday(data: Path, peers: bool) -> Iterator[tuple[str, pd.DataFrame]]:
+    for measure, table in _scores(data, "everyday", peers):
+        yield f"auto_everyday_{measure}", table
 
 
 def texts(data: Path, peers: bool) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -182,7 +192,7 @@ def scale(data: Path, peers: bool) -> Iterator[tuple[str, pd.DataFrame]]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tables, texts, noise, costs, scale)}
+    parts = {part.__name__: part for part in (tables, everyday, texts, noise, costs, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--only", choices=parts, nargs="+", default=list(parts))

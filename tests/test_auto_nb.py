@@ -494,6 +494,12 @@ def test_named_cuts_are_kept(likelihood, n_cuts):
     assert steps[1].sum() == n_cuts
 
 
+def test_a_named_column_with_no_values_is_dropped():
+    model = AutoNB({"empty": Binned(4)}).fit(X.assign(empty=np.nan), Y)
+    assert model.features_["empty"] == "drop"
+    assert_allclose(model.predict_proba(X), AutoNB().fit(X, Y).predict_proba(X))
+
+
 def test_bins_that_were_only_inferred_are_not_kept():
     rng = np.random.default_rng(0)
     claims = rng.exponential(size=4000) * (rng.random(4000) < 0.5)

@@ -102,7 +102,7 @@ def _tune_sample(
         chosen |= _tune_subjects(sample, subjects[0], left_out_scores(rows, tuning), progress)
     return chosen
 
-# %% ../../nbs/source/auto/choosing.ipynb #5a22ee57
+# %% ../../nbs/source/auto/choosing.ipynb #e696b56c
 def _for_all_rows(likelihood: Likelihood, table: Table, j: int) -> Likelihood:
     """Column `j`'s likelihood, corrected for the rows that the sample lacks."""
     if not isinstance(likelihood, Tuned):
@@ -116,9 +116,7 @@ def _with_likelihoods(
 ) -> list[ColumnSpec]:
     tuned: list[ColumnSpec] = []
     for spec, run in runs(specs):
-        if not spec.decided:
-            tuned += [replace(spec, likelihood=None, block=(), decided=True)] * len(run)
-        elif not is_tunable(spec.likelihood):
+        if not is_tunable(spec.likelihood):
             tuned += [spec] * len(run)
         elif spec.block:
             tuned += [replace(spec, likelihood=chosen[spec.block[0]])] * len(run)

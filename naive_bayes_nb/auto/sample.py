@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['MAX_ROWS', 'MAX_DOCUMENTS', 'MAX_CELLS', 'MAX_TEXT_CELLS', 'Sample', 'fixed_scores']
 
-# %% ../../nbs/source/auto/sample.ipynb #a3ded13d
+# %% ../../nbs/source/auto/sample.ipynb #6b81f692
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -42,13 +43,16 @@ def _evened_weights(batch: Batch, groups: Codes, tuned_sizes: Array) -> Floats:
     scales = np.bincount(batch.codes, weights) / np.bincount(batch.codes, evened)
     return np.asarray(evened * scales[batch.codes])
 
-# %% ../../nbs/source/auto/sample.ipynb #2c47e72c
+# %% ../../nbs/source/auto/sample.ipynb #d8cbcd44
 class Sample:
     """Rows drawn from a batch and read for tuning. `order` lists those that are tuned on."""
 
     def __init__(
         self, batch: Batch, specs: Sequence[ColumnSpec], classes: Array, groups: Codes | None
     ) -> None:
+        specs = [
+            s if s.decided else replace(s, likelihood=None, block=(), decided=True) for s in specs
+        ]
         rows = draw_rows(len(batch.codes), batch.weights, _row_limit(batch, specs))
         is_first = np.diff(rows, prepend=-1) > 0
         self.specs, self.share = specs, is_first.sum() / len(batch.codes)
@@ -112,7 +116,7 @@ class Sample:
             frozenset(barred),
         )
 
-# %% ../../nbs/source/auto/sample.ipynb #d2f08d53
+# %% ../../nbs/source/auto/sample.ipynb #6296b0d8
 def fixed_scores(sample: Sample) -> Leads:
     """The (classes, rows) scores of the likelihoods that are not tuned."""
     rows, dropped = sample.labelled, ColumnSpec(decided=True)
@@ -121,7 +125,7 @@ def fixed_scores(sample: Sample) -> Leads:
         spec.likelihood is None or is_tunable(spec.likelihood) for spec, _ in runs(sample.specs)
     ):
         return scores.astype(np.float32)
-    specs = [dropped if is_tunable(s.likelihood) or not s.decided else s for s in sample.specs]
+    specs = [dropped if is_tunable(s.likelihood) else s for s in sample.specs]
     blank, folds = Model.start(sample.table.names, specs, 1.0, None), rows.deal(N_GROUP_FOLDS)
     for fold in np.unique(folds) if folds.any() else ():
         held = folds == fold
