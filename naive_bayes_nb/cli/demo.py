@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['forum_report', 'wine_report']
 
-# %% ../../nbs/source/cli/demo.ipynb #1c9a2f65
+# %% ../../nbs/source/cli/demo.ipynb #f8ac08da
 from collections.abc import Iterator
+from typing import Any
 
 from sklearn.datasets import load_wine
 from sklearn.model_selection import train_test_split
@@ -16,7 +17,7 @@ from ..estimators.naive_bayes import NaiveBayes
 from ..likelihoods.bayes import joint
 from ..likelihoods.independence import independent
 
-# %% ../../nbs/source/cli/demo.ipynb #2fac2091
+# %% ../../nbs/source/cli/demo.ipynb #b23e7afa
 def forum_report() -> Iterator[str]:
     """Lines that classify the two forum accounts and show the arithmetic."""
     model = printed_model()
@@ -24,7 +25,7 @@ def forum_report() -> Iterator[str]:
     for name, account in ACCOUNTS.items():
         rate, complete = account["post_rate"], int(account["complete"])
         alone = NaiveBayes({"post_rate": POST_RATE}).fit({"post_rate": [rate]}, [name])
-        rate_bin = alone.tables()["post_rate"][name].idxmax()
+        rate_bin: Any = alone.tables()["post_rate"][name].idxmax()
         levels = {"post_rate": rate_bin, "complete": complete}
         factors = [{c: TABLES[column][c][v] for c in PRIORS} for column, v in levels.items()]
         yield f"\n{name}: {rate} posts a day, {'complete' if complete else 'incomplete'} profile"
