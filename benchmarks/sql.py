@@ -50,8 +50,8 @@ if __name__ == "__main__":
     y, train = pd.factorize(adult.label, sort=True)[0], adult.split == "train"
 
     queries = {f"orbital {version('orbital')}, boosted trees": boosted(X[train], y[train])}
-    for model in NaiveBayes(), AutoNB(verbose=False):
-        queries[type(model).__name__] = model, model.fit(X[train], y[train]).to_sql("adult")
+    for model in NaiveBayes(), AutoNB(pairs=False), AutoNB():
+        queries[repr(model)] = model, model.fit(X[train], y[train]).to_sql("adult")
 
     database = duckdb.connect()
     database.execute("SET enable_progress_bar = false")

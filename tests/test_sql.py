@@ -207,7 +207,18 @@ def test_case_spaces_and_accents_fold_as_in_python(database):
         "male",
         "Male ",
     ]
-    new += ["CAFÉ", "CAFE\u0301", "cafe", "STRASSE", "Москва".upper(), "οδος", "7.0", " 7", "07", " 007"]
+    new += [
+        "CAFÉ",
+        "CAFE\u0301",
+        "cafe",
+        "STRASSE",
+        "Москва".upper(),
+        "οδος",
+        "7.0",
+        " 7",
+        "07",
+        " 007",
+    ]
     new += ["TRUE", "1", "", " "]
     X = pd.DataFrame({"place": np.repeat(levels, np.arange(1, 11))})
     model = NaiveBayes(nb.Categorical()).fit(X, np.arange(len(X)) % 11 < 3)
@@ -244,6 +255,13 @@ def test_impossible_classes_and_refused_rows(database):
             model.predict(bad[k : k + 1])
     database.store(bad)
     assert database.answers(model).iloc[:, 1:].isna().all(axis=None)
+
+
+def test_percentages_are_shares(database):
+    model = NaiveBayes().fit({"rate": [f"{k}.5%" for k in range(40)]}, np.arange(40) > 15)
+    database.check(model, pd.DataFrame({"rate": [0.02, 0.3]}))
+    database.store(pd.DataFrame({"rate": [30.0]}))
+    assert database.answers(model).prediction.isna().all()
 
 
 def test_ties_one_class_and_a_prior_of_zero(database):
@@ -314,7 +332,7 @@ def test_refusals_name_the_cause(X, y, options, message):
 def test_text_and_huge_models_are_refused():
     with pytest.raises(ValueError, match="column 'note' is text"):
         NaiveBayes(nb.Text()).fit({"note": ["free prize", "lunch"]}, [0, 1]).to_sql("t")
-    for width, message in [(60_000, "120,000 numbers"), (1_700, "1,700 columns")]:
+    for width, message in [(70_000, "280,000 numbers"), (1_700, "1,700 columns")]:
         with pytest.raises(ValueError, match=message):
             nb.MultinomialNB().fit(np.eye(2, width), [0, 1]).to_sql("t")
 

@@ -34,7 +34,7 @@ from .rules import Rule, model_rules
 from .sql_cells import Layers, identifier
 from ..model.model import Model
 
-# %% ../../nbs/source/export/sql.ipynb #a415b6ab
+# %% ../../nbs/source/export/sql.ipynb #792ba1b3
 IMPOSSIBLE = -1e300
 Terms = dict[int, Sql]  # What a rule adds to each class, leaving out those that get nothing.
 
@@ -51,14 +51,13 @@ def _table_terms(rule: Rule, layers: Layers) -> Terms:
         return {}
     if len(rule.routes) == 1:
         position = layers.position(rule.routes[0])
-    else:  # Number the pair's slots from 1.
-        offsets = [np.subtract(route.outputs, min(route.outputs)) for route in rule.routes]
-        sides = [
-            dialect.pick(layers.position(route), own.tolist())
-            for route, own in zip(rule.routes, offsets, strict=True)
-        ]
-        position = layers.slot(chain(exp.Add, [*sides, literal(1)]))
-        inputs = np.arange(inputs.min(), inputs.max() + 1)
+    else:  # Number the slots that the pair can reach, from 1 and row by row.
+        (down, row), (across, column) = (
+            np.unique(route.outputs, return_inverse=True) for route in rule.routes
+        )
+        sides = zip(rule.routes, [row * len(across), column + 1], strict=True)
+        picks = [dialect.pick(layers.position(route), own.tolist()) for route, own in sides]
+        position, inputs = layers.slot(chain(exp.Add, picks)), np.add.outer(down, across).ravel()
     columns = enumerate(_relative(rule.scores(inputs)).T)
     return {c: dialect.pick(position.copy(), own.tolist()) for c, own in columns if own.any()}
 
@@ -96,7 +95,7 @@ def _bell_terms(form: Quadratic, part: int, x: Sql, dialect: Dialect) -> Terms:
         terms[c] = dialect.fill(_BELL, mean=dialect.exact(mean), **numbers, **shared)
     return terms if least else {}
 
-# %% ../../nbs/source/export/sql.ipynb #58fbff97
+# %% ../../nbs/source/export/sql.ipynb #d5555596
 def _scores(model: Model, rules: Sequence[Rule], layers: Layers) -> list[Sql]:
     """Each class's score, up to what all share."""
     dialect, totals = layers.dialect, {}
@@ -122,21 +121,22 @@ def _scores(model: Model, rules: Sequence[Rule], layers: Layers) -> list[Sql]:
     return [exp.cast(chain(exp.Add, terms), "DOUBLE", copy=False) for terms in sums]
 
 
-MOST_NUMBERS, MOST_COLUMNS = 100_000, 1_600
+MOST_NUMBERS, MOST_COLUMNS = 250_000, 1_600
 
 
 def _check_size(what: str, size: int, limit: int) -> None:
     if size > limit:
         raise ValueError(
             f"the query would need {size:,} {what}, and the limit is {limit:,}; "
-            "fit a model with fewer columns, levels or classes"
+            "fit a model with fewer columns, levels or classes, or with AutoNB(pairs=False)"
         )
 
 
-def _count_numbers(model: Model) -> int:
-    """The model's scores and parameters. A bell curve is written with ten."""
-    forms = [factor.form for factor in model.factors]
-    return sum(math.prod(f.shape) * (10 if isinstance(f, Quadratic) else 1) for f in forms)
+def _count_numbers(rule: Rule) -> int:
+    """About how many numbers a rule needs. A bell curve is as long as 25."""
+    if rule.is_table:
+        return math.prod(len(set(route.outputs)) for route in rule.routes) * rule.form.shape[0]
+    return rule.form.shape[0] * (25 if isinstance(rule.form, Quadratic) else 2)
 
 
 def _check_names(names: Sequence[str], dialect: Dialect, whose: str) -> None:
@@ -187,7 +187,7 @@ def _answers(labels: list[Hashable], dialect: Dialect) -> list[Sql]:
     shares = [dialect.fill(":odds / total", odds=exp.column(f"odds_{c}")) for c in classes]
     return [case(winners, of=exp.column("best")), *shares]
 
-# %% ../../nbs/source/export/sql.ipynb #c0b6466c
+# %% ../../nbs/source/export/sql.ipynb #0b93724a
 _ODDS = "CASE WHEN :score - best < -700 THEN 0 ELSE EXP(:score - best) END"
 
 
@@ -199,9 +199,8 @@ def model_sql(
     keep = [keep] if isinstance(keep, str) else list(keep)
     outputs = [*map(str, keep), "prediction", *(f"probability_{label}" for label in labels)]
     _check_names(outputs, dialect, "the result's")
-    if all(factor.reader.reads != "documents" for factor in model.factors):
-        _check_size("numbers", _count_numbers(model), MOST_NUMBERS)
     rules, layers = model_rules(model, "SQL"), Layers(model, dialect)
+    _check_size("numbers", sum(map(_count_numbers, rules)), MOST_NUMBERS)
     used = sorted({route.column for rule in rules for route in rule.routes})
     _check_names([str(model.names[j]) for j in used], dialect, "the model's")
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['folded_positions', 'level_kind', 'identifier', 'Layers']
 
-# %% ../../nbs/source/export/sql_cells.ipynb #ebb2e37e
+# %% ../../nbs/source/export/sql_cells.ipynb #4edc6cc2
 import unicodedata
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import date, time, timedelta
@@ -22,10 +22,11 @@ from ..core.levels import Vocabulary, plain_form
 from ..core.readers import Route
 from ..data.columns import as_column, to_numbers
 from ..data.specs import Role
+from ..data.spellings import CALENDAR, PLACEHOLDERS
 from .dialects import Dialect, Sql, case, checked_text, literal
 from ..model.model import Model
 
-# %% ../../nbs/source/export/sql_cells.ipynb #92f92949
+# %% ../../nbs/source/export/sql_cells.ipynb #3626d9f8
 @cache
 def _folds() -> dict[str, str]:
     """What each space, capital and full-width character becomes."""
@@ -72,13 +73,18 @@ _PHASES = {
     "weekday": "FLOOR(:x / 86400) + 3 - 7 * FLOOR((FLOOR(:x / 86400) + 3) / 7)",
     "whole": "FLOOR(:x)",
 }
+_REAL_DATE = (
+    f"CASE WHEN :x BETWEEN {CALENDAR[0]} AND {CALENDAR[1]} AND NOT :x IN {PLACEHOLDERS} THEN :x END"
+)
+# As in `data.conversion`: training had "12%", and this cell holds 12 for 0.12.
+_NOT_A_SHARE = "ABS(:x) > 3 * :most OR (ABS(:x) > :most AND :x = FLOOR(:x))"
 
 
 def identifier(name: Hashable) -> Sql:
     """A name in quotes."""
     return exp.Identifier(this=checked_text(name), quoted=True)
 
-# %% ../../nbs/source/export/sql_cells.ipynb #9a10105f
+# %% ../../nbs/source/export/sql_cells.ipynb #b0e3364c
 class Layers:
     """The values that the inner subqueries work out, each under a name of its own."""
 
@@ -101,9 +107,13 @@ class Layers:
         if (name := f"{kind}_{route.column}") not in self.cells:
             source = self.column(self.model.names[route.column])
             self.cells[name] = dialect.fill(getattr(dialect, kind), x=source)
+            if spec.skips_placeholders:
+                self.cells[name] = dialect.fill(_REAL_DATE, x=self.cells[name])
             if kind != "text":
                 ends = {"low": literal(route.least), "high": literal(LARGEST)}
                 test = "NOT (:x BETWEEN :low AND :high)"
+                if spec.percent:
+                    test, ends["most"] = f"{test} OR {_NOT_A_SHARE}", literal(spec.percent)
                 self.refusals[name] = dialect.fill(test, x=exp.column(name), **ends)
         return exp.column(name)
 
