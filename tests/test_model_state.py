@@ -189,3 +189,12 @@ def test_documents_in_another_language_are_warned_of():
     assert told(lambda: model.predict(["a new prize", "noon tomorrow"] * 20)) == []
     (message,) = told(lambda: model.predict(["обед в полдень", "a prize"] * 20))
     assert "'обед в полдень', in 20 of 40 rows" in message
+
+
+def test_a_score_does_not_pair_labels_by_position_in_silence():
+    sizes = pd.DataFrame({"size": np.random.default_rng(0).normal(size=50)})
+    y, reordered = sizes["size"] > 0, sizes.sort_values("size")
+    with pytest.raises(ValueError, match="index of X in another order"):
+        NaiveBayes().fit(sizes, y).score(reordered, y)
+    with pytest.warns(UserWarning, match="index of X in another order"):
+        nb.GaussianNB().fit(sizes, y).score(reordered, y)

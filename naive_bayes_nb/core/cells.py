@@ -28,7 +28,7 @@ class CellError(ValueError, TypeError):
         advice = f"; to allow it, use NaiveBayes(features={{{self.column!r}: {self.remedy}}})"
         return message + advice if self.remedy else message
 
-# %% ../../nbs/source/core/cells.ipynb #6f906420
+# %% ../../nbs/source/core/cells.ipynb #c583865d
 Factorised = tuple[Array, list[Any]]
 
 
@@ -46,6 +46,11 @@ def factorise(column: Any) -> Factorised:
         column = column.astype(column.dtype.newbyteorder())
     if len(column) == 1:
         codes, distinct = ONLY_ROW, column
+    elif _small_whole_numbers(column):
+        numbers = column.astype(np.intp, copy=False)
+        occurs = np.bincount(numbers) > 0
+        levels = occurs.nonzero()[0].astype(column.dtype).tolist()
+        return numbers if len(levels) == len(occurs) else (occurs.cumsum() - 1)[numbers], levels
     elif _bytes_repeat(column):
         groups, examples = _by_bytes(column)
         codes, distinct = pd.factorize(column[examples])
@@ -57,6 +62,12 @@ def factorise(column: Any) -> Factorised:
     if len(codes) > 1 and codes.min() < 0:  # pandas gives missing cells the position -1.
         return np.where(codes < 0, len(distinct), codes), [*distinct.tolist(), None]
     return codes, distinct.tolist()
+
+
+def _small_whole_numbers(column: Any) -> bool:
+    """Whether the values can be counted by position, which is much quicker than hashing."""
+    whole = isinstance(column, np.ndarray) and column.dtype.kind in "bi" and len(column) > 0
+    return whole and 0 <= np.bitwise_or.reduce(column) < 2**12
 
 
 def _bytes_repeat(column: Any) -> bool:

@@ -41,7 +41,7 @@ def non_negative(name: str, value: Any) -> float:
         raise ValueError(f"{name} must be a finite number, 0 or more; got {value!r}")
     return float(value)
 
-# %% ../../nbs/source/core/likelihood.ipynb #410169a0
+# %% ../../nbs/source/core/likelihood.ipynb #d72a4272
 @dataclass(frozen=True)
 class Likelihood(ABC):
     """A choice of distribution for a column. Subclass it to write your own.
@@ -88,7 +88,7 @@ class Likelihood(ABC):
     @property
     def group(self) -> Hashable:
         """Columns with equal groups are counted together. Counts are estimated one by one."""
-        return (self.reader,) if self.statistic is Counts else self
+        return self.reader.__qualname__ if self.statistic is Counts else self
 
     @property
     def needs_values(self) -> bool:

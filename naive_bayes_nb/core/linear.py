@@ -78,7 +78,7 @@ def _amount_grid(slopes: Floats) -> tuple[Floats, Floats]:
     edges = np.append(0, np.geomspace(low / 100, high * 15, 400))
     return (edges[:-1] + edges[1:]) / 2, np.diff(edges)
 
-# %% ../../nbs/source/core/linear.ipynb #c840d966
+# %% ../../nbs/source/core/linear.ipynb #5ee7f7dd
 class Linear(Form):
     """The form that is a straight line in each cell: log P(x | class) = slope * x + intercept.
 
@@ -222,7 +222,7 @@ class Linear(Form):
 
     def patched(self, where: Array, other: Self | None) -> Self:
         theirs = (0.0, 0.0) if other is None else (other.slope, other._intercepts())
-        where = where.any(axis=0, keepdims=True) if other is None else where
+        where = np.asarray(where.any(axis=0)) if other is None else where
         slope = np.where(where, theirs[0], self.slope)
         intercept = None if self.intercept is None else np.where(where, theirs[1], self.intercept)
         return type(self)(slope, intercept, self.support, self._chances, self.unit)

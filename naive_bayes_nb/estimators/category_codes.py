@@ -20,7 +20,7 @@ from ..core.levels import Levels
 from ..core.readers import Route
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/estimators/category_codes.ipynb #35190a4a
+# %% ../../nbs/source/estimators/category_codes.ipynb #7c55fcc3
 LARGEST_CODE = 1_000_000
 
 
@@ -41,7 +41,10 @@ class WholeNumbers(Levels):
         cells = Dense(block.numbers())
         if (slots := self.read_grid(cells.values)) is not None:
             return slots
-        return super()._levels(Dense(np.trunc(checked(cells, low=0.0).values)))
+        numbers = checked(cells, low=0.0).values
+        return super()._levels(
+            cells if cells.values.dtype.kind == "i" else Dense(np.trunc(numbers))
+        )
 
     def routes(self, part: int) -> list[Route]:
         return [route._replace(aspect="whole", least=0.0) for route in super().routes(part)]

@@ -96,7 +96,7 @@ def _cells(block: Block, rows: Array, positions: Array) -> Array:
             cells[places] = _take(block.columns[j], rows[places])
     return cells
 
-# %% ../../nbs/source/explain/reasons.ipynb #15c06400
+# %% ../../nbs/source/explain/reasons.ipynb #dfcbf794
 class Reasons:
     """Finds each row's strongest items. Columns are numbered by position, and words after them."""
 
@@ -154,7 +154,7 @@ class Reasons:
     def frame(self, sides: Array, k: int, n_jobs: int | None) -> pd.DataFrame:
         """For each row, the two classes compared, and `k` columns with their values and sizes."""
         items, sizes = self.strongest(sides, k, n_jobs)
-        classes = pd.Index(self.model.classes)
+        classes = pd.Index(list(self.model.classes.tolist()), tupleize_cols=False)
         names, owners = (
             pd.Index(list(self.model.names), tupleize_cols=False),
             np.append(self.owners, -1),

@@ -16,11 +16,11 @@ from ..core.linear import Linear
 from ..core.readers import Amounts
 from ..core.totals import Totals
 
-# %% ../../nbs/book/07_multinomial.ipynb #a06790d7
+# %% ../../nbs/book/07_multinomial.ipynb #909e6a15
 def shares(counts: Floats, alpha: float) -> Floats:
     """Each column's smoothed share of its class's draws, from (classes, columns) counts."""
     smoothed = counts + alpha
-    return smoothed / smoothed.sum(axis=1, keepdims=True)
+    return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))
 
 # %% ../../nbs/book/07_multinomial.ipynb #f838673a
 @dataclass(frozen=True)

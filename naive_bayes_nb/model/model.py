@@ -119,7 +119,7 @@ class ModelState:
                 "it cannot learn more, forget or be merged"
             )
 
-# %% ../../nbs/source/model/model.ipynb #7e16a3d5
+# %% ../../nbs/source/model/model.ipynb #6bd3f7f7
 class Model(ModelState):
     """Everything learned so far, and the settings that turn it into scores."""
 
@@ -133,7 +133,8 @@ class Model(ModelState):
         **options: bool,
     ) -> "Model":
         """A model of no rows."""
-        return cls(names, (), alpha, deepcopy(priors), **options).with_specs(specs)  # type: ignore[arg-type]
+        model = cls(names, specs, alpha, deepcopy(priors), **options)  # type: ignore[arg-type]
+        return model.with_specs(specs) if any(spec.decided for spec, _ in runs(specs)) else model
 
     def _with(self, **changes: Any) -> "Model":
         new = object.__new__(Model)
@@ -145,7 +146,7 @@ class Model(ModelState):
 
     def with_specs(self, specs: Sequence[ColumnSpec]) -> "Model":
         """The model with these specs. Columns that they newly decide start with no counts."""
-        if specs is self.specs:
+        if specs is self.specs and self.factors:
             return self
         taken, width = np.zeros(len(specs), bool), len(specs)
         for factor in self.factors:

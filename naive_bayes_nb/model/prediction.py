@@ -5,8 +5,10 @@
 # %% auto #0
 __all__ = ['Finish', 'probabilities', 'joint_scores', 'best_labels', 'top_labels']
 
-# %% ../../nbs/source/model/prediction.ipynb #cbd1f6e7
+# %% ../../nbs/source/model/prediction.ipynb #c4408584
 from collections.abc import Callable
+from functools import partial
+from itertools import chain
 from numbers import Integral
 
 import numpy as np
@@ -20,7 +22,7 @@ from .drift import warn_of_drift
 from .factor import Factor
 from .model import Model
 
-# %% ../../nbs/source/model/prediction.ipynb #ac42ecc9
+# %% ../../nbs/source/model/prediction.ipynb #eef60be2
 # Takes some rows, their scores and the part that all classes share. Returns as `best_classes`.
 Finish = Callable[[slice, Floats, Floats | float], int]
 
@@ -43,17 +45,23 @@ def _score_block(
     return found
 
 
+def _score_shard(
+    model: Model, table: Table, finish: Finish, shard: list[slice]
+) -> list[tuple[Factor, Unseen]]:
+    return [x for r in shard for x in _score_block(model, table, r, r.stop - r.start, finish)]
+
+
 def _score(model: Model, table: Table, finish: Finish, n_jobs: int | None) -> None:
     """Score every block of the table, and hand each to `finish`."""
     if (n_rows := table.block.shape[0]) <= 1:
         found = _score_block(model, table, ALL, 1, finish) if n_rows else []
     else:
-        groups = [factor.columns for factor in model.estimated().factors]
-        of_shards = run_shards(
-            lambda shard: [_score_block(model, table, r, r.stop - r.start, finish) for r in shard],
-            table.shards(groups, 2 * len(model.classes), n_jobs),
-        )
-        found = [each for of_blocks in of_shards for of_block in of_blocks for each in of_block]
+        groups = [factor.columns for factor in model.factors]
+        shards = table.shards(groups, 2 * len(model.classes), n_jobs)
+        if len(shards[0]) == 1:
+            found = _score_block(model, table, ALL, n_rows, finish)
+        else:
+            found = list(chain(*run_shards(partial(_score_shard, model, table, finish), shards)))
     if found:
         warn_of_drift(model, found, n_rows)
 
