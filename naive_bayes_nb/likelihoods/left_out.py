@@ -22,12 +22,12 @@ def level_evidence(
     per_row = kappa / np.maximum(class_sizes - own, 1)
     return np.asarray(np.log1p(np.maximum(counts - own, 0) * per_row))
 
-# %% ../../nbs/book/17_dependence.ipynb #2c3f0897
+# %% ../../nbs/book/17_dependence.ipynb #112844b2
 def left_out_loss(counts: Floats, class_sizes: Floats, seen: Floats, left_out: Floats) -> Floats:
     """The total log loss of the counted rows, each predicted from this column without itself.
 
     A row's own class has the evidence `left_out`, and the other classes have `seen`.
     """
-    odds, own_odds = class_sizes * np.exp(seen), class_sizes * np.exp(left_out)
-    rival_odds = odds.sum(axis=-2, keepdims=True) - odds
-    return np.asarray(np.sum(counts * np.log1p(rival_odds / own_odds), axis=(-2, -1)))
+    joint, own_joint = class_sizes * np.exp(seen), class_sizes * np.exp(left_out)
+    rivals = joint.sum(axis=-2, keepdims=True) - joint
+    return np.asarray(np.sum(counts * np.log1p(rivals / own_joint), axis=(-2, -1)))
