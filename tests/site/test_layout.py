@@ -11,8 +11,15 @@ import pytest
 from pages import SITE, pages, parsed
 from playwright.sync_api import sync_playwright
 
+import naive_bayes_nb
+
 PAGES = ["index.html", *pages("guide", "book", "reference")]
 FIND_FAULTS = Path(__file__).with_name("find_faults.js").read_text("utf-8")
+METHODS = [
+    name
+    for name in dir(naive_bayes_nb.NaiveBayes)
+    if not name.startswith(("_", "get_", "set_", "n_jobs"))
+] + ["reasons", "top", "log_odds"]
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +57,21 @@ def test_a_page_can_be_read(page, width, scheme, browser, address):
         if folder := os.environ.get("SCREENSHOTS"):
             tab.screenshot(path=f"{folder}/{Path(page).stem}-{width}-{scheme}.png", full_page=True)
     assert not faults + online, "\n".join(faults + online)
+
+
+def test_a_search_for_a_name_finds_its_entry_first(browser, address):
+    names, found = [*dir(naive_bayes_nb), *METHODS], {}
+    with browser.new_page() as tab:
+        tab.goto(address + "index.html")
+        tab.click("#quarto-search button")
+        for name in names:
+            tab.fill(".aa-Input", name)
+            answers = f"[href*='q={name}#'], [href$='q={name}']"
+            first = tab.locator(f".aa-Item:first-child a:is({answers})")
+            found[name] = first.get_attribute("href").rpartition("/")[2]
+    assert found == {name: f"api.html?q={name}#{name.lower()}" for name in names}
+    anchors = {section.get("id") for section in parsed("reference/api.html").select("section")}
+    assert anchors >= {name.lower() for name in names}
 
 
 def test_next_leads_through_every_page_and_never_into_the_source():
