@@ -173,7 +173,7 @@ def test_neighbours_with_equal_points_are_joined():
 
 
 def test_users_text_stays_text(tmp_path):
-    levels = ["=1+1", "{=A1}", "<b>bold</b>", "(missing)", "https://example.org"]
+    levels = ["=1+1", "{=A1}", "<r><b>bold</b></r>", "(missing)", "https://example.org"]
     card = NaiveBayes(nb.Categorical()).fit({"@x": levels}, list("ggbbb")).scorecard("g")
     assert "<b>" not in card._repr_html_() and "&lt;b&gt;" in card._repr_html_()
     assert card.table.value.is_unique and str(card.base) in repr(card)

@@ -113,7 +113,7 @@ class _Points:
             rounded.form = Linear([one - zero] * 2, [zero] * 2, "flags")
         return rounded
 
-# %% ../../nbs/source/export/scorecard.ipynb #531bee9c
+# %% ../../nbs/source/export/scorecard.ipynb #ebd73e99
 class Scorecard:
     """A table of whole points, as `model.scorecard` returns it.
 
@@ -203,7 +203,7 @@ class Scorecard:
             file.write(csv_lines([pa.array(sheet[name].tolist()) for name in sheet]))
 
     def to_excel(self, path: FilePath) -> None:
-        """Write the base and the table to an xlsx workbook. It needs the extra `xlsx`.
+        """Write the base and the table to an xlsx workbook.
 
         Parameters
         ----------

@@ -16,7 +16,7 @@ from typing import Any
 from ..core.cells import is_missing
 from ..core.files import FilePath, replacing
 
-# %% ../../nbs/source/export/xlsx.ipynb #9bdf5a66
+# %% ../../nbs/source/export/xlsx.ipynb #41dfb20e
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> int:
     """Write a cell in its own type if a workbook holds that exactly, and otherwise as text."""
     if is_missing(cell):
@@ -27,17 +27,15 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> int:
         is_date and not (isinstance(cell, datetime) and cell.tzinfo)
     ):
         return int(sheet.write(row, column, cell))
-    return int(sheet.write_string(row, column, str(cell)))
+    if (text := str(cell)).startswith("<r>") and text.endswith("</r>"):
+        return int(sheet.write_rich_string(row, column, text[0], text[1], text[2:]))
+    return int(sheet.write_string(row, column, text))
 
 
 def write_xlsx(path: FilePath, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
     """Write a header and rows of Python values. A failure keeps the old file."""
-    try:
-        from xlsxwriter import Workbook
-    except ImportError:
-        raise ImportError(
-            'writing xlsx needs an extra: pip install "naive-bayes-nb[xlsx]"'
-        ) from None
+    from xlsxwriter import Workbook  # Few programs need it.
+
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with replacing(path) as file, Workbook(file, options) as workbook:
         sheet = workbook.add_worksheet()
