@@ -49,7 +49,7 @@ def table_with_pairs_and_dates(n_rows=6000, seed=0):
     microseconds = rng.integers(3 * 365 * 86400 * 10**6, size=n_rows)
     when = pd.Timestamp("2020-01-01") + pd.to_timedelta(microseconds, "us")
     (u, v), shop = rng.normal(size=(2, n_rows)).round(2), rng.geometric(0.15, n_rows)
-    log_odds = 2 * np.sign(u * v) + 2 * np.sign(u) * (shop % 2 - 0.5) + (when.year - 2021)
+    log_odds = 2 * np.sign(u * v) + 2 * np.sign(u) * (shop % 2 - 0.5) + when.year.to_numpy() - 2021
     log_odds += 2 * (when.weekday > 4) + 2 * (when.hour < 8) - 2 * (when.month < 5) - 0.5
     frame = pd.DataFrame({"u": u, "v": v, "shop": [f"shop {k}" for k in shop], "when": when})
     y = np.where(rng.logistic(size=n_rows) < log_odds, "good", "bad")
