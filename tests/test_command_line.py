@@ -1,18 +1,25 @@
 """The commands, from a file on disk to a file on disk."""
 
+import base64
 import errno
 import io
+import json
 import os
+import re
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
+from sklearn import metrics
+from sklearn.calibration import calibration_curve
 from typer.testing import CliRunner
 
-from naive_bayes_nb import AutoNB, NaiveBayes, load
+from naive_bayes_nb import AutoNB, Binned, Categorical, GaussianNB, NaiveBayes, load
 from naive_bayes_nb.cli import training
 from naive_bayes_nb.cli.commands import app
 from naive_bayes_nb.data import decoding
@@ -162,6 +169,10 @@ def test_explanations_name_words(people, option):
     run(f"train texts.csv --target label {option}")
     output = table(run("predict texts.nbz texts.csv --explain").stdout)
     assert all(w in said.split("] +")[0] for w, said in zip(word, output["evidence"], strict=True))
+    starts = np.where(
+        word == "prize", r"text \[[a-z ]*prize[a-z ]*\] -", r"text \[[a-z ]*lunch[a-z ]*\] \+"
+    )
+    assert all(map(re.match, starts, output["evidence"]))
 
 
 def test_an_earlier_output_is_an_input_like_any_other(people):
@@ -191,7 +202,30 @@ FAILURES = {
     "predict people.csv people.csv": "cannot load people.csv",
     "predict people.nbz people.csv -o people.nbz": "is an input",
     "predict people.nbz people.csv -o link": "is an input",
-    "predict people.nbz people.csv -o out.xlsx": "not a .xlsx file",
+    "predict people.nbz people.csv -o out.json": "not a .json file",
+    "predict people.nbz late.csv -o broken.xlsx": "late.csv: column 'height', row 592",
+    "predict people.nbz late.csv -o out.parquet": "late.csv: column 'height', row 592",
+    "predict people.nbz people.csv --threshold 50": "from 0 to 1",
+    "predict people.nbz people.csv --threshold nan": "from 0 to 1",
+    "predict people.nbz people.csv --threshold 0.5 --costs one.csv": "not both",
+    "predict people.nbz people.csv --positive maybe": "'maybe' is not one of",
+    "predict people.nbz people.csv --costs one.csv": "one.csv: costs need a column named",
+    "predict people.nbz people.csv --costs absent.csv": "absent.csv: No such file",
+    "predict people.nbz people.csv --sheet May": "--sheet is for workbooks",
+    "train people.csv --target label -o people.nbz --positive maybe": "'maybe' is not one of",
+    "train people.csv --target label --as city=town": "COLUMN=KIND",
+    "train people.csv --target label --as label=text": "is the target",
+    "train people.csv --target label --as city=number": "column 'city', row 2",
+    "train people.csv --target label --as height=date": "holds numbers, not dates",
+    "train people.csv --target label --split-by label": "names the target",
+    "train people.csv --target label --split-by nope": "'nope'",
+    "evaluate people.nbz late.csv --report out.html": "column 'height', row 592",
+    "evaluate people.nbz people.csv --report out.csv": "not a .csv file",
+    "evaluate people.nbz people.csv --report link": "is an input",
+    "evaluate people.nbz people.csv --target city": "the model reads the column 'city'",
+    "show people.csv": "cannot load people.csv",
+    "export people.nbz --to sql -o people.nbz": "is an input",
+    "export people.nbz --to sql --dialect nope -o out.sql": "nope",
     "predict people.nbz late.csv -o out.csv": "late.csv: column 'height', row 592",
     "predict people.nbz narrow.csv -o out.csv": "'city'",
     "predict people.nbz broken.xlsx -o out.csv": "broken.xlsx",
@@ -208,7 +242,7 @@ def test_a_failure_is_one_line_and_changes_no_file(people, streaming, tmp_path, 
     people.to_csv("cut.csv.gz", index=False)
     os.truncate("cut.csv.gz", 1500)
     os.link("people.csv", "link")
-    for name in ["out.csv", "broken.xlsx"]:
+    for name in ["out.csv", "broken.xlsx", "out.parquet", "out.html", "out.sql"]:
         (tmp_path / name).write_text("earlier")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     (line,) = run(command, 1).output.splitlines()
@@ -216,13 +250,17 @@ def test_a_failure_is_one_line_and_changes_no_file(people, streaming, tmp_path, 
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
-def test_help_loads_no_heavy_library():
+@pytest.mark.parametrize("command", ["train", "evaluate", "predict", "show", "export"])
+def test_help_loads_no_heavy_library(command):
     code = (
         "import sys; from naive_bayes_nb.cli.commands import app;"
-        "app(['train', '--help'], standalone_mode=False);"
+        f"app(['{command}', '--help'], standalone_mode=False);"
         "assert not {'numpy', 'pyarrow', 'duckdb'} & set(sys.modules)"
     )
-    assert b"--target" in subprocess.check_output([sys.executable, "-c", code])
+    expected = {"predict": b"--costs", "show": b"classes", "export": b"--to"}.get(
+        command, b"--target"
+    )
+    assert expected in subprocess.check_output([sys.executable, "-c", code])
 
 
 def test_doubtful_labels_are_pointed_out(people):
@@ -455,3 +493,275 @@ def test_streamed_bins_suit_the_whole_file(people, monkeypatch, is_sorted):
 def test_the_demo_shows_its_arithmetic():
     output = run("demo").stdout
     assert "real: 0.9 * 0.5 * 0.3 = 0.135" in output and "accuracy" in output
+
+
+@pytest.fixture
+def model(people):
+    """A model of the people, fitted in Python and saved as m.nbz."""
+    fitted = NaiveBayes().fit(people.drop(columns="label"), people["label"])
+    fitted.save("m.nbz")
+    return fitted
+
+
+def evaluate(frame, options=""):
+    frame.to_csv("test.csv", index=False)
+    result = run(f"evaluate m.nbz test.csv --json {options}")
+    return json.loads(result.stdout, parse_constant=pytest.fail), result.stderr
+
+
+@pytest.mark.parametrize(("option", "positive"), [("", "None"), ("--positive NA", "NA")])
+def test_evaluate_gives_the_figures_of_two_classes(people, model, streaming, option, positive):
+    found, _ = evaluate(people[100:], option)
+    y, predicted = people["label"][100:], model.predict(people[100:])
+    chances = model.predict_proba(people[100:])
+    p, happened = chances[:, int(positive == "None")], (y == positive).to_numpy()
+    assert (found["rows"], found["target"], found["positive"]) == (500, "label", positive)
+    assert found["accuracy"] == (y == predicted).mean()
+    assert found["log_loss"] == pytest.approx(metrics.log_loss(y, chances))
+    wins = np.sign(p[happened, None] - p[~happened])
+    assert found["auc"] == pytest.approx((wins.mean() + 1) / 2)
+    loss = -(0.6 * np.log(2 / 3) + 0.4 * np.log(1 / 3))
+    assert found["baseline"] == {"class": "NA", "accuracy": 0.6, "log_loss": pytest.approx(loss)}
+    assert found["confusion"] == pd.crosstab(y, predicted).to_dict("index")
+    for label, rates in found["classes"].items():
+        assert rates["precision"] == (y[predicted == label] == label).mean()
+        assert rates["recall"] == (predicted[y == label] == label).mean()
+    assert len(found["thresholds"]) == 6
+    for row in found["thresholds"]:
+        flagged = p >= row["threshold"]
+        expected = flagged.sum(), happened[flagged].mean(), flagged[happened].mean()
+        assert (row["flagged"], row["precision"], row["recall"]) == expected
+    bands = pd.DataFrame(found["calibration"])
+    curve = calibration_curve(happened, p, n_bins=10)
+    np.testing.assert_allclose(bands[["observed", "predicted"]].T, curve)
+    assert bands["rows"].sum() == 500
+
+
+@pytest.mark.parametrize("n_classes", [3, 20])
+def test_evaluate_gives_the_figures_of_more_classes(people, n_classes):
+    y = pd.qcut(people["height"] + ROW % 9, n_classes, labels=False)
+    fitted = NaiveBayes().fit(people[["height"]], y)
+    fitted.save("m.nbz")
+    found, _ = evaluate(people[["height"]].assign(y=y), "--report page.html")
+    chances = fitted.predict_proba(people)
+    assert found["auc"] == pytest.approx(metrics.roc_auc_score(y, chances, multi_class="ovr"))
+    assert found["log_loss"] == pytest.approx(metrics.log_loss(y, chances))
+    assert found["positive"] is None and found["thresholds"] == []
+    assert ("Commonest confusions" in run("evaluate m.nbz test.csv").stdout) == (n_classes == 20)
+    assert "use --costs" in run("predict m.nbz test.csv --threshold 0.5", 1).stderr
+
+
+def test_unseen_labels_are_wrong_and_missing_ones_are_left_out(people, model):
+    right = model.predict(people) == people["label"]
+    people.loc[:29, "label"] = np.resize(["", "?", "Other"], 30)
+    found, notes = evaluate(people)
+    assert found["rows"] == 580 and found["accuracy"] == right[30:].sum() / 580
+    assert found["classes"]["Other"] == {"rows": 10, "precision": None, "recall": 0}
+    assert "want of a label: 20" in notes and "10, such as ['Other']" in notes
+
+
+def test_one_class_has_no_auc(people, model):
+    found, notes = evaluate(people[:50], "--report page.html")
+    assert found["auc"] is None and found["classes"]["None"]["recall"] is None and not notes
+    assert found["accuracy"] == (model.predict(people[:50]) == "NA").mean()
+
+
+@pytest.mark.parametrize(
+    ("label", "options", "said"),
+    [
+        ("", "--target label", "no labelled"),
+        ("x", "--target label", "none of"),
+        ("x", "", "--target"),
+    ],
+)
+def test_a_file_with_no_known_label_is_refused(people, model, label, options, said):
+    people.assign(label=label).to_csv("test.csv", index=False)
+    assert said in run(f"evaluate m.nbz test.csv {options}", 1).stderr
+
+
+@pytest.mark.parametrize("fitted_as", [int, float, bool])
+@pytest.mark.parametrize("written_as", [int, float, bool])
+def test_labels_match_classes_of_any_type(people, fitted_as, written_as):
+    X, y = people[["height"]], people["label"] == "NA"
+    fitted = NaiveBayes().fit(X, y.astype(fitted_as))
+    fitted.save("m.nbz")
+    found, _ = evaluate(X.assign(n=ROW, y=y.astype(written_as)), "--positive 0")
+    assert found["accuracy"] == (fitted.predict(X) == y).mean()
+    assert found["positive"] == str(fitted_as(0))
+
+
+def test_a_model_never_marks_its_own_predictions(people, model):
+    people.drop(columns="label").to_csv("new.csv", index=False)
+    for name in ["people", "new"]:
+        run(f"predict m.nbz {name}.csv --explain -o {name}-out.csv")
+    assert run("evaluate m.nbz people-out.csv").stdout == run("evaluate m.nbz people.csv").stdout
+    assert "--target" in run("evaluate m.nbz new-out.csv", 1).stderr
+    people.assign(guess="NA").to_csv("two.csv", index=False)
+    assert "['label', 'guess']" in run("evaluate m.nbz two.csv", 1).stderr
+
+
+def test_a_model_of_an_array_is_shown_and_judged(people):
+    X = people[["height", "member"]]
+    fitted = GaussianNB().fit(X.to_numpy(), people["label"])
+    fitted.save("m.nbz")
+    X.assign(y=people["label"]).to_csv("bare.csv", index=False, header=False)
+    found = json.loads(run("evaluate m.nbz bare.csv --json").stdout)
+    assert found["accuracy"] == fitted.score(X.to_numpy(), people["label"])
+    assert re.search(r"column1 +Gaussian", run("show m.nbz").stdout)
+    assert table(run("predict m.nbz bare.csv --explain").stdout)["evidence"][0][:9] == "column1 ["
+
+
+def test_names_stay_text_in_the_page_and_the_terminal(people):
+    odd = "z<script>$\\x$\x1b[2J"
+    train(people.replace({"None": odd}).rename(columns={"label": "<i>"}).to_csv(), "--target <i>")
+    said = run("evaluate m.nbz train.csv --report page.html").stdout + run("show m.nbz").stdout
+    page = Path("page.html").read_text("utf-8")
+    assert "\x1b" not in said and "<script" not in page and "<i>" not in page and "http" not in page
+    drawings = [base64.b64decode(data).decode() for data in re.findall('base64,([^"]+)', page)]
+    assert len(drawings) == 3 and "&lt;script&gt;$\\x$ [2J" in drawings[0]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+def test_predictions_cannot_control_a_terminal(people, model, monkeypatch):
+    people[:1].assign(note="a\x1b[2Jb").to_csv("new.csv", index=False)
+    screen, keyboard = os.openpty()
+    with open(keyboard, "w") as terminal, open(screen, "rb", 0) as shown:
+        monkeypatch.setattr(sys, "stdout", terminal)
+        app(["predict", "m.nbz", "new.csv"], standalone_mode=False)
+        assert b"a\\x1b[2Jb" in shown.readline() + shown.readline()
+
+
+@pytest.mark.parametrize("options", ["", "--drop month"])
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%Y%m"])
+@pytest.mark.parametrize("limit", [3000, 2**24])
+def test_split_by_a_date_tests_on_the_latest_rows(
+    people, streaming, monkeypatch, options, spelling, limit
+):
+    monkeypatch.setattr(training, "SAMPLE_BYTES", limit)
+    month = pd.to_datetime([f"{2020 + row % 10 // 5}-{1 + row % 5}-{25 - row % 10}" for row in ROW])
+    people["month"], late = month.strftime(spelling), ROW % 10 >= 8
+    content, options = people.to_csv(index=False), f"--target label --plain {options}"
+    train(people[~late].to_csv(index=False), options)
+    people[late].to_csv("late.csv", index=False)
+    _, expected = run("evaluate m.nbz late.csv").stdout.split("\n", 1)
+    said = train(content, f"{options} --split-by MONTH").stdout
+    assert f"120 held-out rows, the latest by month, from {people['month'][8]}:\n{expected}" in said
+    assert load("m.nbz").class_count_.tolist() == [400, 200]
+
+
+@pytest.mark.parametrize("option", ["", "--plain"])
+@pytest.mark.parametrize("n_shops", [2, 4, 30])
+def test_split_by_another_column_tests_on_whole_groups(people, streaming, option, n_shops):
+    shops = pd.DataFrame({"shop": [f"s{row % n_shops}" for row in ROW]})
+    shops["label"] = shops["shop"]  # So a shop that is split would be recognised.
+    said = train(shops.to_csv(index=False), f"--target label --split-by shop {option}").stdout
+    assert f"On {N // min(n_shops, 5)} held-out rows, in whole groups by shop" in said
+    assert float(said.split("this model")[1].split()[0]) == 0
+
+
+@pytest.mark.parametrize("value", ["", "a", "2020-01-31"])
+def test_a_column_of_one_value_splits_nothing(people, value):
+    content = people.assign(x=value).to_csv(index=False)
+    assert "two values" in train(content, "--target label --split-by x", 1).stderr
+
+
+def test_as_overrules_a_reading(people):
+    people["a=b"] = ROW % 7
+    train(people.to_csv(index=False), "--target label --plain --as a=b=category --as HEIGHT=bins")
+    X = people.drop(columns="label")
+    expected = NaiveBayes({"a=b": Categorical(), "height": Binned()}).fit(X, people["label"])
+    np.testing.assert_allclose(load("m.nbz").predict_proba(X), expected.predict_proba(X))
+    assert re.search(r"a=b +Categorical .* as given", run("show m.nbz").stdout)
+
+
+@pytest.mark.parametrize(("option", "positive"), [("", "None"), ("--positive NA", "NA")])
+def test_thresholds_and_reasons_point_to_one_class(people, model, option, positive):
+    people.rename(columns=str.upper).to_csv("new.csv", index=False)
+    result = run(f"predict m.nbz new.csv --threshold 0.1 --explain {option}")
+    output = table(result.stdout)
+    flagged = output[f"probability_{positive}"].astype(float) >= 0.1
+    assert flagged.equals(output["prediction"] == positive) and repr(positive) in result.stderr
+    assert set(output["evidence_for"]) == {positive}
+    size = abs(np.log(model.tables()["city"].loc["Köln"]).diff().iloc[1])
+    said = f"CITY [Köln] {'+' if positive == 'None' else '-'}{round(size, 2)}"
+    assert output["evidence"].str.contains(said, regex=False).equals(people["city"] == "Köln")
+
+
+COSTS = "true class,wait,call\nNA,0,1.5\nNone,1000,0\n"
+
+
+@pytest.mark.parametrize(
+    "content", [COSTS, "Costs\n\ncall;True Class;wait;\n0;none;1.000;\n1,5;NA;0;\n;;;\n"]
+)
+def test_costs_choose_the_cheapest_action(people, model, content):
+    Path("costs.csv").write_text(content)
+    output = table(run("predict m.nbz people.csv --costs costs.csv").stdout)
+    calls = model.predict_proba(people)[:, 1] > 1.5 / 1001.5
+    assert output["prediction"].tolist() == np.where(calls, "call", "wait").tolist()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ("1.5", "dear", "column 'call', row 2"),
+        ("1.5", "", "'call' when the class is 'NA'"),
+        ("None", "NA", "twice"),
+        ("None", "Some", "'Some' is not one"),
+        ("None,1000,0\n", "", "but they are"),
+        ("true class", "", "'true class'"),
+        (COSTS, "true class\nNA\nNone\n", "no action"),
+    ],
+)
+def test_bad_costs_are_refused(model, old, new, said):
+    Path("costs.csv").write_text(COSTS.replace(old, new))
+    error = run("predict m.nbz people.csv --costs costs.csv", 1).stderr
+    assert error.startswith("error: costs.csv") and said in error
+
+
+def test_every_command_takes_a_sheet(people):
+    with pd.ExcelWriter("book.xlsx") as book:
+        people.to_excel(book, sheet_name="All", index=False)
+        people[::10].to_excel(book, sheet_name="Few", index=False)
+    assert "Trained on 60 rows" in run("train book.xlsx --target label --plain --sheet few").stdout
+    assert "On 60 rows" in run("evaluate book.nbz book.xlsx --sheet Few").stdout
+    assert len(table(run("predict book.nbz book.xlsx --sheet Few").stdout)) == 60
+    assert "['All', 'Few']" in run("predict book.nbz book.xlsx --sheet May", 1).stderr
+
+
+@pytest.mark.parametrize("source", ["csv", "xlsx", "parquet"])
+def test_workbooks_and_parquet_keep_text_as_text(people, model, streaming, source):
+    people["note"] = np.resize(["007", "+1+1", "{@A1}", "<b>&", "http://a.example"], N)
+    getattr(people, f"to_{source.replace('xlsx', 'excel')}")(f"new.{source}", index=False)
+    for name in ["out.xlsx", "out.parquet"]:
+        run(f"predict m.nbz new.{source} --explain -o {name}")
+    header, *rows = openpyxl.load_workbook("out.xlsx").active.values
+    for output in pd.DataFrame(rows, columns=header), pd.read_parquet("out.parquet"):
+        assert output["note"].tolist() == people["note"].tolist()
+        assert output["prediction"].tolist() == model.predict(people).tolist()
+        np.testing.assert_allclose(output.filter(like="probability_"), model.predict_proba(people))
+    assert rows[0][0] == (str if source == "csv" else float)(people["height"][0])
+
+
+def test_a_header_alone_gives_an_empty_parquet_file(people, model):
+    people[:0].to_csv("none.csv", index=False)
+    run("predict m.nbz none.csv -o out.parquet")
+    assert pd.read_parquet("out.parquet").shape == (0, 7)
+
+
+@pytest.mark.parametrize(("option", "name"), [("", "m"), ("--table folk", "folk")])
+def test_exported_sql_gives_the_models_answers(people, model, option, name):
+    query = run(f"export m.nbz --to sql --dialect sqlite --keep label {option}").stdout
+    people.to_sql(name, database := sqlite3.connect(":memory:"))
+    output = pd.read_sql(query, database)
+    database.close()
+    assert output["label"].tolist() == people["label"].tolist()
+    np.testing.assert_allclose(beliefs(output), model.predict_proba(people), atol=1e-9)
+
+
+def test_a_no_break_space_makes_no_new_level_or_class(people):
+    people["label"] = people["label"].replace({"NA": "not yet"})
+    clean = train(people.to_csv(index=False)).stdout
+    people[::3] = people[::3].replace(
+        {"not yet": "not\xa0yet", "Lyon, centre": "Lyon,\u202fcentre"}
+    )
+    assert train(people.to_csv(index=False)).stdout == clean

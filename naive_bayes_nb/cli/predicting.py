@@ -5,75 +5,68 @@
 # %% auto #0
 __all__ = ['N_REASONS', 'predictions']
 
-# %% ../../nbs/source/cli/predicting.ipynb #a1e5ef32
+# %% ../../nbs/source/cli/predicting.ipynb #e8867e23
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .matching import Questions, column_names
-from ..core.kernels import Array, Floats
+from .classes import Classes
+from .deciding import Rule
+from .matching import Questions
 from ..data.files import TableFile
 from ..data.rows import Rows, ahead
-from ..export.csv import csv_lines
 
-# %% ../../nbs/source/cli/predicting.ipynb #3f83afd1
+# %% ../../nbs/source/cli/predicting.ipynb #96d259ca
 N_REASONS = 3
 
 
-def _strongest(model: Any, X: Any) -> tuple[Array, Floats]:
-    """The names and the log-odds of each row's strongest terms or words, both (rows, N_REASONS)."""
-    why, columns = model.explain(X), column_names(model.model_)
-    odds = np.pad(why.log_odds(), [(0, 0), (0, N_REASONS)])
-    order = np.argsort(-np.abs(odds), axis=1, kind="stable")[:, :N_REASONS]
-    names = np.array([*why.labels, *[""] * N_REASONS], object)[order]
-    odds = np.take_along_axis(odds, order, axis=1)
-    if any(factor.likelihoods[0].reads == "documents" for factor in model.model_.factors):
-        for row in range(len(odds)):  # Words are itemised one document at a time.
-            for place, piece in enumerate(why.pieces(row, *why.sides(row), N_REASONS)):
-                term = " & ".join(columns[position] for position in piece.positions)
-                names[row, place] = term if piece.word is None else f"[{piece.word}]"
-                odds[row, place] = piece.evidence
-    return names, odds
-
-
-def _evidence(model: Any, X: Any) -> pa.Array:
-    """Each row's reasons as one string, such as "[prize] +4.2; [see] -1.3; sender +0.8"."""
-    reasons = pa.scalar(None, pa.string())
-    for names, odds in zip(*(part.T for part in _strongest(model, X)), strict=True):
+def _evidence(reasons: pd.DataFrame, columns: pa.Array) -> pa.Array:
+    """Each row's reasons as one string, such as "text [prize] +4.2; sender [Ann] -0.8"."""
+    joined = pa.scalar(None, pa.string())
+    for place in range(1, N_REASONS + 1):
+        odds = reasons[f"size_{place}"].to_numpy()
+        names = columns.take(reasons[f"column_{place}"].cat.codes.to_numpy().clip(0))
+        values = pa.array(reasons[f"value_{place}"].astype("string"), pa.string()).fill_null("")
+        signs = pc.if_else(odds > 0, "] +", "] -")
         sizes = pa.array(np.abs(odds).round(2), mask=np.abs(odds) < 0.005).cast(pa.string())
-        signs = pc.if_else(odds > 0, " +", " -")
-        reason = pc.binary_join_element_wise(pa.array(names, pa.string()), signs, sizes, "")
-        reasons = pc.coalesce(pc.binary_join_element_wise(reasons, reason, "; "), reasons, reason)
-    return reasons
+        reason = pc.binary_join_element_wise(names, " [", values, signs, sizes, "")
+        joined = pc.coalesce(pc.binary_join_element_wise(joined, reason, "; "), joined, reason)
+    return joined
 
-# %% ../../nbs/source/cli/predicting.ipynb #69c61b94
+# %% ../../nbs/source/cli/predicting.ipynb #a9099fd1
 def _new_name(name: str, taken: list[str]) -> str:
     return _new_name(f"{name}_", taken) if name in taken else name
 
 
-def _answers(model: Any, file: TableFile, explain: bool) -> Iterator[list[Any]]:
-    """The columns of the output, a batch at a time."""
-    questions, classes = Questions(model.model_, file), pa.array(list(map(str, model.classes_)))
-    step = 2**21 // (len(classes) * (len(questions.sources) if explain else 1)) + 1
-    for (cells, numbers), written in file.batches("predicting"):
-        for start in range(0, len(numbers), step):
-            rows = Rows(cells.slice(start, step), numbers[start : start + step])
-            beliefs = questions.ask(model.predict_proba, rows)
-            reasons = [questions.ask(partial(_evidence, model), rows)] if explain else []
-            best = classes.take(beliefs.argmax(axis=1))
-            yield [*written.slice(start, step).columns, best, *map(pa.array, beliefs.T), *reasons]
+def predictions(
+    model: Any, file: TableFile, rule: Rule, explain: bool = False, positive: str | None = None
+) -> tuple[list[str], Iterator[list[Any]]]:
+    """The output's header, and its columns a batch at a time."""
+    questions, classes = Questions(model.model_, file), Classes(model.model_).names
+    towards = None if positive is None else model.classes_[classes.index(positive)]
+    columns = pa.array(questions.sources.values(), pa.string())
 
+    def answers(rows: Rows) -> list[pa.Array]:
+        beliefs = questions.ask(model.predict_proba, rows)
+        added = [pa.array(rule.actions).take(rule.choose(beliefs)), *map(pa.array, beliefs.T)]
+        if not explain:
+            return added
+        reasons = questions.ask(model.explain, rows).reasons(N_REASONS, towards)
+        sides = pa.array(classes).take(reasons["towards"].cat.codes.to_numpy())
+        return [*added, sides, _evidence(reasons, columns)]
 
-def predictions(model: Any, file: TableFile, explain: bool = False) -> Iterator[pa.Buffer]:
-    """The CSV file of a model's answers, in pieces; none comes before the first batch succeeds."""
-    added = ["prediction", *(f"probability_{c}" for c in model.classes_), *["evidence"] * explain]
+    def batches() -> Iterator[list[Any]]:
+        step = 2**21 // len(classes) + 1
+        for (cells, numbers), written in file.batches("predicting"):
+            for start in range(0, len(numbers), step):
+                rows = Rows(cells.slice(start, step), numbers[start : start + step])
+                yield [*written.slice(start, step).columns, *answers(rows)]
+
+    names = ["prediction", *(f"probability_{name}" for name in classes)]
+    names += ["evidence_for", "evidence"] * explain
     given = file.header if any(file.header) else file.names
-    header = [*given, *(_new_name(name, file.names) for name in added)]
-    lines = map(csv_lines, ahead(_answers(model, file, explain)))
-    first = list(islice(lines, 1))
-    yield from chain([csv_lines([pa.array([name]) for name in header])], first, lines)
+    return [*given, *(_new_name(name, file.names) for name in names)], ahead(batches())

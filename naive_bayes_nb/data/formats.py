@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Layout', 'Contents', 'open_contents']
 
-# %% ../../nbs/source/data/formats.ipynb #006895f7
+# %% ../../nbs/source/data/formats.ipynb #19cec6d3
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -20,10 +20,10 @@ import pyarrow.parquet
 
 from .decoding import find_encoding, open_text, read_lines
 from .delimited import read_cells, sniff
-from .headers import TOP_ROWS, count_names, find_header
+from .headers import TOP_ROWS, count_names, find_header, plain_name
 from .rows import mixed
 
-# %% ../../nbs/source/data/formats.ipynb #622cb390
+# %% ../../nbs/source/data/formats.ipynb #c70390fe
 class Layout(NamedTuple):
     """What the user says about a file. `None` leaves the matter to the file itself."""
 
@@ -33,6 +33,7 @@ class Layout(NamedTuple):
     header: bool | None = None  # Whether a row names the columns.
     decimal: str | None = None  # A point or a comma.
     date_formats: Sequence[str] = ()
+    sheet: str | None = None
 
 
 class Contents(NamedTuple):
@@ -78,7 +79,7 @@ def _delimited(path: Path, wanted: Sequence[str], known: Iterable[str], layout: 
         notes.append("quotation marks were read as text, since they do not enclose cells")
     return Contents(header, position + 2, read, notes, plain_points=dialect.separator == ",")
 
-# %% ../../nbs/source/data/formats.ipynb #6fec80df
+# %% ../../nbs/source/data/formats.ipynb #2f5dbbdd
 def _sheet_column(cells: Sequence[Any]) -> pa.Array:
     numbers = [float(cell) if type(cell) in (int, float) else None for cell in cells]
     return mixed(pa.array(map(str, cells), pa.string()), pa.array(numbers, pa.float64()))
@@ -89,13 +90,18 @@ def _workbook(path: Path, wanted: Sequence[str], known: Iterable[str], layout: L
         book = pd.read_excel(
             stored, None, header=None, dtype=object, na_filter=False, engine="calamine"
         )
-    sheets = {name: sheet.to_numpy(object, na_value="") for name, sheet in book.items()}
+    names = [name for name in book if plain_name(name) == plain_name(layout.sheet or name)]
+    if not names:
+        raise ValueError(f"no sheet is named {layout.sheet!r} among {list(book)[:30]}")
+    sheets = {name: book[name].to_numpy(object, na_value="") for name in names}
     tops = {name: [list(map(str, row)) for row in rows[:TOP_ROWS]] for name, rows in sheets.items()}
     name = max(tops, key=lambda name: max((count_names(r, wanted) for r in tops[name]), default=-1))
     position = find_header(tops[name], wanted, layout.header)
     header = tops[name][position] if position >= 0 else [""] * len(tops[name][0])
     table = pa.table(list(map(_sheet_column, sheets[name][position + 1 :].T)), header)
-    notes = [f"only the sheet {name!r} was read"] * (sum(map(bool, tops.values())) > 1)
+    notes = [f"only the sheet {name!r} was read; --sheet picks another"] * (
+        sum(map(bool, tops.values())) > 1
+    )
     notes += _skipped(position)
     return Contents(header, position + 2, lambda _: iter([table]), notes, plain_points=False)
 
@@ -160,7 +166,7 @@ def _json(path: Path, wanted: Sequence[str], known: Iterable[str], layout: Layou
     with path.open("rb") as stored:
         return Contents(keys, 1, read, _decoded(next(blocks(stored)), encoding, layout))
 
-# %% ../../nbs/source/data/formats.ipynb #2854f216
+# %% ../../nbs/source/data/formats.ipynb #abe40529
 _FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xls", ".ods"], _workbook),
     **dict.fromkeys([".parquet", ".pq"], _parquet),
@@ -173,4 +179,6 @@ def open_contents(
 ) -> Contents:
     """The table that has the `wanted` columns. Its text may hold the `known` strings."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if layout.sheet and _FORMATS.get(suffix) is not _workbook:
+        raise ValueError("--sheet is for workbooks, and this file is not one")
     return _FORMATS.get(suffix, _delimited)(path, wanted, known, layout)

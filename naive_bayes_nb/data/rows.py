@@ -51,7 +51,7 @@ def _unmixed(column: pa.ChunkedArray) -> Any:
         return numbers
     return np.where(fractional, np.asarray(numbers).astype(object), np.asarray(text))
 
-# %% ../../nbs/source/data/rows.ipynb #26b00d87
+# %% ../../nbs/source/data/rows.ipynb #e068fb4d
 def edge_bytes(column: pa.Array) -> tuple[Array, Array]:
     """The first and the last byte of each string. An empty one shows its neighbours' bytes."""
     _, offsets, data = column.buffers()
@@ -61,13 +61,17 @@ def edge_bytes(column: pa.Array) -> tuple[Array, Array]:
 
 
 def tidy(column: pa.Array) -> pa.Array:
-    """A column with its strings stripped, and the empty ones missing."""
+    """A column with its strings stripped, their spaces plain, and the empty ones missing."""
     if column.type == MIXED:
         return mixed(tidy(column.field(0)), column.field(1))
     if column.type == pa.large_string():
         column = column.cast(pa.string())
     if column.type != pa.string():
         return column
+    if np.frombuffer(column.buffers()[2] or b"", np.uint8).max(initial=0) > 127:
+        content = bytes(column.buffers()[2])
+        for space in (space for space in "\xa0\u202f" if space.encode() in content):
+            column = pc.replace_substring(column, space, " ")
     if min(edge.view(np.int8).min(initial=127) for edge in edge_bytes(column)) <= ord(" "):
         column = pc.utf8_trim_whitespace(column)  # As signed bytes, all but ASCII is below " ".
     if pc.min(lengths := pc.binary_length(column)).as_py() == 0:
