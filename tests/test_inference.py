@@ -1,8 +1,12 @@
 """What a column is taken for, on simulated columns of the kinds that people really have."""
 
+import datetime
 import tracemalloc
 import uuid
+import warnings
 
+import dask.dataframe as dd
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -11,6 +15,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from naive_bayes_nb import (
+    AutoNB,
     Bernoulli,
     Binned,
     Categorical,
@@ -46,6 +51,11 @@ def reading(cells, name="x"):
         lambda days: days.to_period("D"),
         lambda days: days.strftime("%d %b %Y"),
         lambda days: days.strftime("%Y%m%d").astype(int),
+        lambda days: days.strftime("%Y%m").astype(int),
+        lambda days: days.strftime("%Y%m%d%H%M%S").astype(int),
+        lambda days: days.year - days.day % 2,
+        lambda days: days.as_unit("s").astype(int),
+        lambda days: days.as_unit("ms").astype(int),
         lambda days: pl.Series(days).cast(pl.Date),
     ],
 )
@@ -56,7 +66,38 @@ def test_a_date_outside_training_is_no_evidence(write):
     assert_allclose(model.predict_proba({"day": later})[:, 1], 1 / 30)
 
 
+@pytest.mark.parametrize("make", [NaiveBayes, AutoNB])
+@pytest.mark.parametrize("never", ["9999-12-31", "0001-01-01", "1900-01-01", "1899-12-30"])
+@pytest.mark.parametrize("write", [str, datetime.date.fromisoformat])
+def test_a_placeholder_is_a_missing_date(make, never, write):
+    days = (DAYS + pd.to_timedelta(30 * Y, "D")).strftime("%Y-%m-%d")
+    days = [*days, "2031-05-05", "2001-01-01"]
+    with_gaps = [write(day) if row % 7 else None for row, day in enumerate(days)]
+    filled = [day or write(never) for day in with_gaps]
+    expected = make().fit({"day": with_gaps[:N]}, Y).predict_proba({"day": with_gaps})
+    assert_allclose(make().fit({"day": filled[:N]}, Y).predict_proba({"day": filled}), expected)
+
+
+@pytest.mark.parametrize("make", [NaiveBayes, AutoNB])
+def test_sql_skips_placeholders_too(make):
+    days = (DAYS + pd.to_timedelta(30 * Y, "D")).as_unit("us")
+    X = pd.DataFrame({"day": days.where(ROW % (2 + 4 * Y) > 0, pd.Timestamp("9999-12-31"))})
+    model = make().fit(X, Y)
+    with duckdb.connect() as database:
+        database.register("loans", X)
+        answers = database.sql(model.to_sql("loans")).df()
+    assert_allclose(answers.iloc[:, -3:], model.predict_proba(X), atol=1e-9)
+
+
+def test_a_named_gaussian_reads_every_date():
+    model = NaiveBayes(Gaussian()).fit({"day": ["1900-01-01", "1900-01-03"]}, [0, 0])
+    assert model.predict_joint_log_proba({"day": "1900-01-01"}) == pytest.approx(
+        -0.5 - np.log(86400 * np.sqrt(2 * np.pi))
+    )
+
+
 IDENTIFIERS = {
+    "like years": 1901 + ROW[:200],
     "CUSTID": 100_000 + ROW,
     "SK_ID_CURR": 100_000 + 3 * ROW,
     "acct_num": 4_000_000 + 1000 * ROW,
@@ -102,6 +143,30 @@ EVIDENCE = {
 def test_columns_that_never_repeat_can_be_evidence(name):
     X, new = pd.DataFrame({name: EVIDENCE[name], "other": NOISE}), ROW % 4 == 0
     assert NaiveBayes().fit(X[~new], Y[~new]).score(X[new], Y[new]) > 0.9
+
+
+TWICE = np.where(ROW % 50 == 7, ROW - 1, ROW)
+REPEATING = {
+    "order_id": 31 * TWICE**2,
+    "ORDERNO": 10 * TWICE,
+    "Auftrag": TWICE,
+    "customer_id": ROW // 3,
+}
+
+
+@pytest.mark.parametrize("name", REPEATING)
+@pytest.mark.parametrize("form", [int, str])
+def test_an_identifier_that_repeats_cannot_leak_the_order_of_a_file(name, form):
+    model = NaiveBayes().fit({name: (5000 + REPEATING[name]).astype(form), "other": NOISE}, Y)
+    with warnings.catch_warnings(action="ignore"):  # A customer who is new may be remarked on.
+        assert_allclose(model.predict_proba({name: form(10**8), "other": None}), 1 / 3)
+
+
+def test_a_few_letters_among_numbered_codes_are_no_mistake():
+    codes = [f"{20_000 + n % 300}{'A' * (n % 15 == 0)}" for n in range(N)]
+    assert reading(codes, "StockCode") == Categorical(towards="overall")
+    with pytest.raises(ValueError, match="'20000A' is not a number"):
+        reading(codes, "salary")
 
 
 def test_nothing_left_names_the_columns_and_why():
@@ -159,7 +224,9 @@ LONG_COLUMNS = {
     "one claim": (RARE * 500.0, Binned([250])),
     "one value": (np.where(RARE, 3.5, np.nan), Gaussian()),
     "counter": (LONG[::-1], "drop"),
-    "counter with a repeat": (np.where(LONG == 140_000, 5, LONG), Gaussian()),
+    "counter with repeats": (LONG - (LONG % 100 == 7), Categorical(towards="overall")),
+    "three rows a number": (LONG // 3, Gaussian()),
+    "amounts": (np.random.default_rng(3).integers(8 * len(LONG), size=len(LONG)), Gaussian()),
     "keys": (np.char.add("k", LONG.astype(str)), "drop"),
     "one word among grades": (np.where(RARE, "X", (LONG % 5).astype(str)), Categorical()),
     "one code": (np.where(RARE, "007", (LONG % 5).astype(str)), Categorical()),
@@ -171,6 +238,34 @@ LONG_COLUMNS = {
 def test_one_cell_counts_in_a_table_that_is_sampled(name):
     cells, expected = LONG_COLUMNS[name]
     assert reading(pd.Series(cells)) == expected
+
+
+def test_a_large_table_is_read_alike_in_any_order():
+    rng = np.random.default_rng(4)
+    y, bell, order = LONG % 2, rng.normal(LONG % 2), rng.permutation(len(LONG))
+    X = pd.DataFrame({"bell": bell, "skewed": np.exp(bell), "slip": np.where(RARE, 99999, bell)})
+    for frame in (X, X.assign(visits=rng.poisson(1 + y))):
+        model = NaiveBayes().fit(frame, y)
+        assert model.features_ == NaiveBayes().fit(frame.iloc[order], y[order]).features_
+        assert isinstance(model.features_["slip"], Binned)
+
+
+def test_amounts_that_repeat_only_across_partitions_are_kept():
+    n_rows = 1_200_000
+    X = pd.DataFrame({"pay": np.random.default_rng(5).integers(9 * n_rows, size=n_rows), "k": 1})
+    model = NaiveBayes().fit(dd.from_pandas(X, npartitions=20), np.arange(n_rows) % 2)
+    assert model.features_["pay"] == Gaussian()
+
+
+@pytest.mark.parametrize("n_rows", [30, 100, 5000])
+def test_a_matrix_is_read_as_its_columns_are(n_rows):
+    rng = np.random.default_rng(6)
+    bells, y = rng.normal(size=(n_rows, 40)), np.arange(n_rows) % 2
+    spikes = np.where(rng.random(bells.shape) < np.linspace(0.2, 0.45, 40), 0 * bells, bells)
+    tails, gaps = rng.standard_t(5, bells.shape), np.where(bells > 2, np.nan, bells)
+    for cells in (np.c_[bells + 1e9, spikes, tails, gaps, bells.round(), bells > 0], bells > 0):
+        by_column = NaiveBayes().fit(dict(enumerate(cells.T)), y)
+        assert NaiveBayes().fit(cells, y).features_ == by_column.features_
 
 
 def test_one_cell_settles_the_spelling_of_a_table_that_is_sampled():
@@ -196,6 +291,23 @@ def test_labels_or_weights_in_another_order(index):
         NaiveBayes().fit(shuffled, y.to_numpy(), X["size"].abs())
     with pytest.warns(UserWarning, match="index"):
         GaussianNB().fit(shuffled, y)
+
+
+@pytest.mark.parametrize("n_partitions", [3, 2])
+def test_lazy_labels_in_another_order(n_partitions):
+    X = pd.DataFrame({"size": NOISE})
+    y = dd.from_pandas(X["size"] > 0, npartitions=n_partitions)
+    shuffled = dd.from_pandas(X.sort_values("size"), npartitions=3, sort=False)
+    with pytest.raises(ValueError, match="y has the index of X in another order"):
+        NaiveBayes().fit(shuffled, y)
+
+
+def test_a_dictionary_of_series_in_another_order():
+    size = pd.Series(NOISE)
+    with pytest.raises(ValueError, match="y has the index of X in another order"):
+        NaiveBayes().fit({"size": size.sort_values()}, size > 0)
+    with pytest.raises(ValueError, match=r"X\['other'\] has the index of X in another order"):
+        NaiveBayes().fit({"size": size, "other": size.sort_values()}, Y)
 
 
 def test_an_index_that_was_only_reset_is_paired_by_position():

@@ -129,3 +129,27 @@ def test_a_column_of_another_kind_is_refused(trained, make, features):
 def test_a_date_among_numbers_is_refused_in_training_too(date):
     with pytest.raises(ValueError, match="column 'x', row 199"):
         NaiveBayes().fit({"x": [*AMOUNTS[1:].tolist(), date]}, Y)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda n: f"${n + 5000:,}",
+        lambda n: f"£{n + 5000:,}",
+        lambda n: f"{n + 5000:,}" if n > 1000 else "950",
+        lambda n: f"{n + 5000:,} €".replace(",", ".") if n > 1000 else "950 €",
+    ],
+)
+def test_thousands_where_three_decimals_would_be_absurd(write):
+    cells = [write(int(amount)) for amount in AMOUNTS]
+    numbers = {"x": [int("".join(filter(str.isdigit, cell))) for cell in cells]}
+    expected = NaiveBayes().fit(numbers, Y).predict_proba(numbers)
+    assert_allclose(NaiveBayes().fit({"x": cells}, Y).predict_proba(numbers), expected)
+
+
+@pytest.mark.parametrize(
+    "cells", [["$3.499", "$3.519"], ["1,125", "950"], ["0", *(f"5.{n}" for n in range(101, 160))]]
+)
+def test_three_decimals_that_may_be_thousands_are_refused(cells):
+    with pytest.raises(ValueError, match="ambiguous"):
+        NaiveBayes().fit({"x": cells}, Y[: len(cells)])

@@ -6,7 +6,7 @@
 __all__ = ['MIN_GROUPS', 'MIN_REPEATING', 'MAX_COLUMNS', 'MAX_KEY', 'COMPARED_ROWS', 'MANY_VALUED', 'BEYOND_CHANCE', 'STEADY',
            'RESTATING', 'SLIGHT_GAIN', 'GREAT_GAIN', 'Groups', 'given_groups', 'find_groups', 'naming_columns']
 
-# %% ../../nbs/source/auto/groups.ipynb #b8d050d5
+# %% ../../nbs/source/auto/groups.ipynb #538327e6
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -24,9 +24,8 @@ from ..core.cells import CellError, Coded, is_missing
 from ..core.kernels import Array, Codes, Floats
 from ..data.columns import as_column, to_levels
 from ..data.identifiers import is_id_name, may_be_id_name
-from ..data.labels import check_alignment
 from ..data.specs import ColumnSpec, Role, runs
-from ..data.tables import Table
+from ..data.tables import Table, check_alignment
 
 # %% ../../nbs/source/auto/groups.ipynb #d1d9c305
 MIN_GROUPS, MIN_REPEATING = 20, 0.5  # Groups of several rows, and the share of rows in them.

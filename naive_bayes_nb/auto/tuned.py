@@ -31,7 +31,7 @@ def class_offsets(offsets: tuple[float, ...], n_classes: int) -> Floats:
         raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
     return np.array(offsets, np.float64)
 
-# %% ../../nbs/source/auto/tuned.ipynb #2c9e9b34
+# %% ../../nbs/source/auto/tuned.ipynb #2f70dc71
 @dataclass(frozen=True, repr=False)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -74,6 +74,11 @@ class Tuned(Likelihood):
     @property
     def reads(self) -> str:
         return self.grid.reads
+
+    @property
+    def extrapolate(self) -> bool:
+        """Whether a value outside the training range is evidence, as for `Gaussian`."""
+        return not self.span
 
     @property
     def kind_name(self) -> str:

@@ -5,19 +5,21 @@
 # %% auto #0
 __all__ = ['column_names', 'learn_partitions']
 
-# %% ../../nbs/source/cluster/training.ipynb #908b5a3d
+# %% ../../nbs/source/cluster/training.ipynb #5d430e69
 import operator
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import dask
 import numpy as np
 import pandas as pd
 from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
 from naive_bayes_nb.cluster.partitions import (
     Collection,
+    Job,
     add_in_tree,
     cut_like,
     each_partition,
@@ -27,10 +29,10 @@ from naive_bayes_nb.cluster.partitions import (
 )
 from ..data.conventions import Spellings
 from ..data.inference import Specs, choose_specs
-from ..data.labels import check_alignment, read_batch
+from ..data.labels import read_batch
 from ..data.profiles import EXACT_ROWS, TableProfile, columns_in_doubt, profile_table
 from ..data.specs import ColumnSpec
-from ..data.tables import Names, Schema, match_table
+from ..data.tables import Names, Schema, check_alignment, match_table
 from ..model.model import Model
 
 # %% ../../nbs/source/cluster/training.ipynb #33f167d9
@@ -62,25 +64,34 @@ def _decide(model: Model, X: Collection, weight: Any) -> tuple[Specs, Spellings]
         profile += add_in_tree(operator.add, each_partition(job, X, weight))
     return choose_specs(model.specs, profile)
 
-# %% ../../nbs/source/cluster/training.ipynb #bc17dd37
+# %% ../../nbs/source/cluster/training.ipynb #4e305be7
+class _OtherIndex(Exception):
+    """A partition's labels or weights do not have the index of its rows."""
+
+
 def _learn(
-    blank: Model,
-    spellings: Spellings,
-    classes: Sequence[Hashable],
-    n_jobs: int,
-    _: int,
-    rows: Any,
-    y: Any,
-    weight: Any,
+    blank: Model, spellings: Spellings, classes: Sequence[Hashable], n_jobs: int, *partition: Any
 ) -> Model:
+    _, rows, y, weight = partition
     table = replace(match_table(rows, blank.batch_schema), spellings=spellings)
     table = table.converted(blank.batch_schema.conversion)
     batch = read_batch(table, y, weight, strict=not blank.by_position)
-    return blank.learn(
-        batch, [*classes, *batch.weightless] if blank.by_position else classes, n_jobs
-    )
+    declared = [*classes, *batch.weightless] if blank.by_position else classes
+    return blank.learn(batch, declared, n_jobs)
 
 
+def _if_same_index(job: Job, number: int, rows: Any, *columns: Any) -> Any:
+    if any(isinstance(c, pd.Series) and not c.index.equals(rows.index) for c in columns):
+        raise _OtherIndex
+    return job(number, rows, *columns)
+
+
+def _check_indexes(X: Collection, columns: dict[str, Any], strict: bool) -> None:
+    for name, column in columns.items():
+        if is_frame(X) and (is_frame(column) or isinstance(column, pd.Series)):
+            check_alignment(X.index.compute(), dask.compute(column)[0], name, strict)
+
+# %% ../../nbs/source/cluster/training.ipynb #ab3c5f23
 def column_names(X: Any, by_position: bool = False) -> Names:
     """The names of a Dask collection's columns, found without reading a row."""
     return match_table(no_rows(whole_rows(X)), by_position=by_position).names
@@ -92,12 +103,16 @@ def learn_partitions(
     """The model that has also learned the rows of `X`, and has the declared `classes`."""
     model.check_can_change()
     X = whole_rows(X)
-    for name, column in (("y", y), ("sample_weight", weight)):
-        if is_frame(X) and isinstance(column, pd.Series):
-            check_alignment(X.index.compute(), column, name, strict=not model.by_position)
-    y, weight = cut_like(X, y, "y"), cut_like(X, weight, "sample_weight")
+    given, strict = {"y": y, "sample_weight": weight}, not model.by_position
+    cut = {name: cut_like(X, column, name) for name, column in given.items()}
+    _check_indexes(X, {name: c for name, c in given.items() if c is not cut[name]}, strict)
+    y, weight = cut.values()
     specs, spellings = _decide(model, X, weight)
     model = model.with_specs(specs)
     job = partial(_learn, model.blank(), spellings, classes, n_jobs or 1)
-    total = add_in_tree(Model.merge, each_partition(job, X, y, weight))
+    try:
+        total = add_in_tree(Model.merge, each_partition(partial(_if_same_index, job), X, y, weight))
+    except _OtherIndex:
+        _check_indexes(X, given, strict)
+        total = add_in_tree(Model.merge, each_partition(job, X, y, weight))
     return model.merge(total.with_smoothing(model.alpha, model.priors))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_TRIED', 'Fit', 'fit_spellings', 'Spellings']
 
-# %% ../../nbs/source/data/conventions.ipynb #5952ae39
+# %% ../../nbs/source/data/conventions.ipynb #c2ffa383
 import re
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,8 +21,10 @@ from naive_bayes_nb.data.spellings import (
     COMMA,
     ISO,
     MARKS,
+    PLAIN_NUMBER,
     POINT,
     UNREADABLE,
+    cast,
     date_formats,
     has_character,
     read_cells,
@@ -62,13 +64,14 @@ def _convention(spelling: str) -> str:
     order = re.match(r"%([dm])\W+%[dm]", spelling)
     return order[1] if order else ""
 
-# %% ../../nbs/source/data/conventions.ipynb #9dc4210d
+# %% ../../nbs/source/data/conventions.ipynb #1be36ace
 class Fit(NamedTuple):
     """The spellings that fit most cells of a column."""
 
     readings: dict[str, Floats]  # The cells, as each of those spellings reads them.
     shows: str = ""  # The convention that this column proves, if any.
     readable: float = 1.0  # The share of its first cells that some spelling reads; 0 for words.
+    likely: str = ""  # The spelling to take if nothing else settles it.
 
     @property
     def spelling(self) -> str:
@@ -81,8 +84,36 @@ def _best(readings: dict[str, Floats]) -> dict[str, Floats]:
     return {s: numbers for s, numbers in readings.items() if misfits[s] == min(misfits.values())}
 
 
+def _plain_fit(cells: pa.LargeStringArray) -> Fit | None:
+    """The fit of plain numbers, if they have no decimal mark or an early cell proves it."""
+    for spelling, mark in ((POINT, "."), (COMMA, ",")):
+        if (numbers := cast(cells, spelling)) is None:
+            continue
+        if not has_character(cells, mark):
+            return Fit({POINT: numbers})
+        marked = (cell for cell in cells[:32].to_pylist() if cell and mark in cell)
+        if any(PLAIN_NUMBER.fullmatch(cell.replace(",", ".")) for cell in marked):
+            return Fit({spelling: numbers}, spelling)
+    return None
+
+
+def _with_thousands(readings: dict[str, Floats], examples: Sequence[str]) -> str:
+    """The spelling that takes the separator for one of thousands, if the other is absurd."""
+    if readings.keys() != {POINT, COMMA}:
+        return ""
+    if any(re.search(r"[$£¥₹] ?\d+,", cell) for cell in examples):
+        return POINT
+    small, large = sorted(readings, key=lambda spelling: np.nansum(np.abs(readings[spelling])))
+    sizes, is_bare = np.abs(readings[large]), readings[large] == readings[small]
+    n_separated = len(np.unique(sizes[sizes > np.abs(readings[small])]))
+    return large if n_separated >= 20 and (sizes[is_bare] >= 100).any() else ""
+
+# %% ../../nbs/source/data/conventions.ipynb #3aa110ca
 def fit_spellings(cells: pa.LargeStringArray, role: Role | None, told: Sequence[str] = ()) -> Fit:
     """Try every plausible spelling of the `role`, and any that the user `told` of."""
+    may_be_date = role == Role.DATE or (role is None and any(map(spells_dates, told)))
+    if not may_be_date and (fit := _plain_fit(cells)):
+        return fit
     few = sample_rows(cells.drop_null(), N_TRIED)
     examples, trials, readable = few.to_pylist(), {}, 0.0
     if role or 2 * sum(map(_may_be_figure, examples)) >= len(examples):
@@ -95,9 +126,10 @@ def fit_spellings(cells: pa.LargeStringArray, role: Role | None, told: Sequence[
         readings = _best({spelling: read_cells(cells, spelling) for spelling in readings})
     conventions = set(map(_convention, readings))
     proved = len(conventions) == 1 and len(trials) > 1
-    return Fit(readings, conventions.pop() if proved else "", readable)
+    shows = conventions.pop() if proved else ""
+    return Fit(readings, shows, readable, _with_thousands(readings, examples))
 
-# %% ../../nbs/source/data/conventions.ipynb #4033d6b3
+# %% ../../nbs/source/data/conventions.ipynb #8068662d
 @dataclass(frozen=True)
 class Spellings:
     """What is known about a table's spellings, beyond what its own rows show."""
@@ -119,6 +151,7 @@ class Spellings:
             [s for s in readings if s in self.told]
             or [s for s in readings if _convention(s) in told - {""}]
             or [s for s in readings if _convention(s) in shown]
+            or [s for s in readings if s == fit.likely]
         )
         if not preferred and self.plain_points and readings.keys() >= {POINT, COMMA}:
             has_commas = (np.abs(readings[POINT]) > np.abs(readings[COMMA])).any()

@@ -5,8 +5,7 @@
 # %% auto #0
 __all__ = ['AmbiguousCell', 'kind_of', 'Conversion']
 
-# %% ../../nbs/source/data/conversion.ipynb #1425bc13
-import re
+# %% ../../nbs/source/data/conversion.ipynb #d21a92cd
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -21,19 +20,26 @@ from ..core.cells import CellError
 from ..core.kernels import Array, Floats
 from .columns import Column, Columns, Row, by_type, cell_at, stored_role
 from .conventions import Fit, Spellings, fit_spellings
-from .specs import ColumnSpec, Role, runs
-from .spellings import ISO, POINT, cells_with, read_cells, spells_dates
+from .specs import FIGURES, ColumnSpec, Role, runs
+from naive_bayes_nb.data.spellings import (
+    ISO,
+    PLAIN_NUMBER,
+    POINT,
+    cells_with,
+    read_cells,
+    spells_dates,
+    without_placeholders,
+)
 
-# %% ../../nbs/source/data/conversion.ipynb #52ef3052
+# %% ../../nbs/source/data/conversion.ipynb #b427ab55
 class AmbiguousCell(CellError):
     """A cell that can be read in two ways, with nothing in its table to say which."""
 
 
 def kind_of(spec: ColumnSpec) -> Role | None:
     """Which of number, date and duration the column holds, if that is known."""
-    if spec.role in (Role.DATE, Role.DURATION):
-        return spec.role
-    return Role.NUMBER if spec.role in (Role.NUMBER, Role.FLAG) else None
+    role = Role.NUMBER if spec.role == Role.FLAG else spec.role
+    return role if role in FIGURES else None
 
 
 def _refuse(column: Column, wrong: Any, problem: str, remedy: str = "") -> None:
@@ -71,13 +77,11 @@ def _misfit(cells: pa.LargeStringArray, wrong: Array, spelling: str, kind: Role 
         _refuse(cells, wrong, f"is unlike the {kind}s of training")
     _refuse(cells, wrong, f"is not written like {spelling}; write the whole column in one way")
 
-# %% ../../nbs/source/data/conversion.ipynb #4dcae2ea
+# %% ../../nbs/source/data/conversion.ipynb #1e19821d
 def _check_percentages(column: Column, numbers: Array, signed: Array, largest: float) -> None:
     if not largest:
-        _refuse(
-            column, signed, "has a percent sign, but training had none; write it as training did"
-        )
-        return
+        problem = "has a percent sign, but training had none; write it as training did"
+        return _refuse(column, signed, problem)
     sizes = np.abs(numbers, dtype=np.float64)
     too_large = (sizes > 3 * largest) | ((sizes > largest) & (sizes == sizes.round()))
     _refuse(column, too_large & ~signed, "lacks the percent sign that this column had in training")
@@ -110,9 +114,9 @@ def _to_numbers(
     numbers = reduce(np.fmax, pieces) if pieces else np.full(len(column), np.nan)
     if kind == Role.NUMBER:
         _check_percentages(column, numbers, signed, spec.percent)
-    return numbers
+    return without_placeholders(numbers) if spec.skips_placeholders else numbers
 
-# %% ../../nbs/source/data/conversion.ipynb #24b8893e
+# %% ../../nbs/source/data/conversion.ipynb #f3e1ba99
 def _fit(
     cells: pa.LargeStringArray, spec: ColumnSpec, known: str | None, told: Sequence[str]
 ) -> Fit:
@@ -138,10 +142,7 @@ def _is_strict(spec: ColumnSpec) -> bool:
     """Whether even a column of plain numbers needs checking."""
     return spec.role in (Role.DATE, Role.DURATION) or bool(spec.percent)
 
-
-_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d\d?)?|-?0\.\d+|-?\d+\.\d{4,}", re.ASCII)
-
-# %% ../../nbs/source/data/conversion.ipynb #8133b7d0
+# %% ../../nbs/source/data/conversion.ipynb #9b55bd6d
 class Conversion:
     """Converts the decided columns that are read as numbers."""
 
@@ -163,7 +164,7 @@ class Conversion:
             return not self.strict and type(block) is not Columns
         for j in self.positions:
             cell = block.values[j]
-            if type(cell) is str and (self.specs[j].spelling or not _PLAIN_NUMBER.fullmatch(cell)):
+            if type(cell) is str and (self.specs[j].spelling or not PLAIN_NUMBER.fullmatch(cell)):
                 return False
         return True
 
