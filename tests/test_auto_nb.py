@@ -576,3 +576,50 @@ def test_the_bar_appears_in_the_middle_of_a_long_stage():
 
     with redirect_stderr(Screen()), showing_progress(patience=0.1):
         assert drawn.wait(timeout=60)
+
+
+def test_many_weak_columns_on_few_rows_are_weighed_about_equally():
+    regrets = []
+    for rng in map(np.random.default_rng, range(3)):
+        y = rng.integers(2, size=3150)
+        cells = rng.normal(0.35 * y[:, None], size=(3150, 40))
+        truth = expit(0.35 * (cells - 0.175).sum(axis=1))
+        regrets.append(regret(AutoNB().fit(cells[:150], y[:150]), cells[150:], truth[150:]))
+    assert np.mean(regrets) < 0.15
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [lambda who: who * 7919 % 10**9, lambda who: np.datetime64("2020-01-01T00:00") + who * 97],
+    ids=["account number", "time of joining"],
+)
+def test_a_number_that_fixes_the_label_shows_groups_whatever_its_name(spell):
+    X, y, who = customers(SIZES["even"], 1, blur=0.02)
+    new, truth, others = customers([1] * 3000, 2, blur=0.02)
+    X["key"], new["key"] = spell(who), spell(others)
+    model = AutoNB().fit(X, y)
+    assert excess_over_one_row_each(model, X, y, who, new, truth) < 1.1
+    assert "400 groups" in model.summary().loc["key", "note"]
+
+
+def test_numbers_that_fix_the_label_keep_their_evidence():
+    rng = np.random.default_rng(0)
+    code, label_of = rng.integers(200, size=4000), rng.integers(2, size=200)
+    known = AutoNB().fit({"product": code}, label_of[code])
+    assert_array_equal(known.predict({"product": np.arange(200)}), label_of)
+    measured = AutoNB().fit({"age": 2 * code}, code > 100)
+    assert measured.predict({"age": [51, 351]}).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("n_rows", [300, 4000])
+def test_one_giant_group_does_not_set_the_priors(n_rows):
+    X, y, who = customers([n_rows] + [5] * 400, 1)
+    y[who == who[0]] = True
+    assert_allclose(AutoNB().fit(X, y).class_prior_[1], y[n_rows:].mean(), atol=0.04)
+    assert_allclose(AutoNB(priors="uniform").fit(X, y).class_prior_, 0.5)
+
+
+def test_a_class_of_large_groups_keeps_its_share():
+    X, _, who = customers([40] * 30 + [3] * 400, 1)
+    y = who < who[0] + 30
+    assert_allclose(AutoNB().fit(X, y, groups=who).class_prior_, 0.5)

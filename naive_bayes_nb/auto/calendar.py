@@ -14,17 +14,9 @@ import numpy as np
 from ..core.kernels import Floats
 from ..likelihoods.binned import Binned
 
-# %% ../../nbs/source/auto/calendar.ipynb #9f32f817
+# %% ../../nbs/source/auto/calendar.ipynb #73ffe9df
 HOUR, DAY = 3600, 86400
 MIN_TURNS = 1.5
-
-
-def _hours(seconds: Floats) -> Floats:
-    return np.floor(seconds / HOUR)
-
-
-def _days_from_monday(seconds: Floats) -> Floats:
-    return np.floor(seconds / DAY) + 3  # 1970 began on a Thursday.
 
 
 def _months(seconds: Floats) -> Floats:
@@ -57,7 +49,9 @@ class Cycle(NamedTuple):
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 CYCLES = {
-    "weekday": Cycle(_days_from_monday, WEEKDAYS),
+    "weekday": Cycle(lambda seconds: np.floor(seconds / DAY) + 3, WEEKDAYS),  # From a Thursday.
     "month": Cycle(_months, MONTHS),
-    "hour": Cycle(_hours, [f"{hour:02}:00" for hour in range(24)]),
+    "hour": Cycle(
+        lambda seconds: np.floor(seconds / HOUR), [f"{hour:02}:00" for hour in range(24)]
+    ),
 }

@@ -5,18 +5,19 @@
 # %% auto #0
 __all__ = ['choose_specs']
 
-# %% ../../nbs/source/auto/choosing.ipynb #ae9392a8
+# %% ../../nbs/source/auto/choosing.ipynb #97c91bf8
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from .grids import Gridded, level_grid, span_of
+from .groups import naming_columns
 from .progress import Progress
-from .recipes import Bell, Interaction
-from .sample import Sample, fixed_scores
-from .sample_columns import is_tunable
-from .trust import Tuning, left_out_scores, tune
+from .recipes import Bell, Interaction, Ready, Smoothed
+from .sample import Sample, fixed_scores, is_tunable
+from .search import Tuning, tune
 from .tuned import Tuned
 from .weights import Leads
 from .word_tuning import tune_words
@@ -27,7 +28,7 @@ from ..data.specs import ColumnSpec, Role, runs
 from ..data.tables import Table
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/auto/choosing.ipynb #989396b1
+# %% ../../nbs/source/auto/choosing.ipynb #f7778daa
 def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
     """The columns and cycles that some recipe uses, by their numbers in the search."""
     used: dict[int, Tuned] = {}
@@ -35,24 +36,21 @@ def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned
     def current(k: int) -> Tuned:
         return used.setdefault(k, columns[k].tuned)
 
-    for recipe, weight in tuning.recipes.items():
-        if isinstance(recipe, Interaction):
-            k, other = sorted([recipe.first, recipe.second], key=lambda k: columns[k].position)
-            used[k] = replace(current(k), pairs=(*current(k).pairs, (current(other).name, weight)))
-        elif isinstance(recipe, Bell):
-            used[recipe.column] = replace(current(recipe.column), bell_weight=weight)
-        else:
-            smoothed = replace(
-                current(recipe.column), bandwidth=recipe.bandwidth, strength=recipe.strength
-            )
-            used[recipe.column] = replace(smoothed, weight=weight)
-    own = {
-        k: weight for k, column in used.items() if (weight := column.weight + column.bell_weight)
-    }
+    for recipe, weight in tuning.weights.items():
+        match recipe:
+            case Smoothed(k, bandwidth, strength):
+                used[k] = replace(current(k), bandwidth=bandwidth, strength=strength, weight=weight)
+            case Bell(k):
+                used[k] = replace(current(k), bell_weight=weight)
+            case Interaction(first, second):
+                k, other = sorted([first, second], key=lambda k: columns[k].position)
+                pair = current(other).name, weight
+                used[k] = replace(current(k), pairs=(*current(k).pairs, pair))
+    own = {k: column.weight + column.bell_weight for k, column in used.items()}
     per_weight = tuning.offsets / (sum(own.values()) or 1)
-    return used | {
-        k: replace(used[k], offsets=tuple((w * per_weight).tolist())) for k, w in own.items()
-    }
+    for k in filter(own.get, own):
+        used[k] = replace(used[k], offsets=tuple((own[k] * per_weight).tolist()))
+    return used
 
 
 def _by_position(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
@@ -66,11 +64,12 @@ def _by_position(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]
             found[j] = replace(column, cycles=(*column.cycles, used[k]))
     return found
 
-# %% ../../nbs/source/auto/choosing.ipynb #4c058722
+# %% ../../nbs/source/auto/choosing.ipynb #924623e7
 def _tune_subjects(sample: Sample, j: int, scores: Leads, progress: Progress) -> dict[int, Tuned]:
     """Column `j`, which names the groups, if it adds to the other columns' left-out `scores`."""
     rows, name = sample.labelled, sample.table.names[j]
-    if rows.groups_have_one_label and is_id_name(name) and not sample.specs[j].named:
+    labels_of = pd.DataFrame({"group": rows.groups, "label": rows.labels}).drop_duplicates()
+    if labels_of["group"].is_unique and is_id_name(name) and not sample.specs[j].named:
         return {}
     tuned, slots = sample.table.apply(level_grid, ALL, slice(j, j + 1), name, Categorical())
     columns = [Gridded(j, replace(tuned, names_groups=True), slots)]
@@ -96,21 +95,13 @@ def _tune_sample(
     rows = sample.tuning_rows(columns, ready, fixed)
     tuning = tune(rows, pairs, progress)
     chosen: dict[int, Likelihood] = {**_by_position(columns, tuning)}
-    for found, bag, trust in zip(words, bags, tuning.ready.tolist(), strict=True):
-        chosen[found.positions[0]] = found.tuned_as(bag.times(trust))
+    for k, (found, bag) in enumerate(zip(words, bags, strict=True)):
+        chosen[found.positions[0]] = found.tuned_as(bag.times(tuning.weights.get(Ready(k), 0)))
     if subjects:
-        chosen |= _tune_subjects(sample, subjects[0], left_out_scores(rows, tuning), progress)
+        chosen |= _tune_subjects(sample, subjects[0], tuning.left_out_scores(rows), progress)
     return chosen
 
-# %% ../../nbs/source/auto/choosing.ipynb #e696b56c
-def _for_all_rows(likelihood: Likelihood, table: Table, j: int) -> Likelihood:
-    """Column `j`'s likelihood, corrected for the rows that the sample lacks."""
-    if not isinstance(likelihood, Tuned):
-        return likelihood
-    span = table.apply(span_of, ALL, slice(j, j + 1)) if likelihood.span else ()
-    return replace(likelihood, span=span, distinct=None)
-
-
+# %% ../../nbs/source/auto/choosing.ipynb #65e71bda
 def _with_likelihoods(
     specs: Sequence[ColumnSpec], chosen: dict[int, Likelihood]
 ) -> list[ColumnSpec]:
@@ -128,15 +119,20 @@ def _with_likelihoods(
 
 def choose_specs(sample: Sample, table: Table, pairs: bool, progress: Progress) -> list[ColumnSpec]:
     """Specs with tuned likelihoods, for the `table` that the sample was drawn from."""
-    subjects = [j for j in sample.group_names if is_tunable(sample.specs[j].likelihood)]
+    naming = naming_columns(sample.table, sample.specs, sample.groups) if sample.groups else []
+    subjects = [j for j in naming if is_tunable(sample.specs[j].likelihood)]
     chosen = _tune_sample(sample, subjects, pairs, progress)
-    if sample.share < 1:
-        chosen = {j: _for_all_rows(likelihood, table, j) for j, likelihood in chosen.items()}
+    for j, column in chosen.items():
+        if sample.share < 1 and isinstance(column, Tuned):  # Allow for the rows that it lacks.
+            span = table.apply(span_of, ALL, slice(j, j + 1)) if column.span else ()
+            chosen[j] = replace(column, span=span, distinct=None)
     specs = _with_likelihoods(sample.specs, chosen)
     for j in subjects:
         role = Role.CATEGORY if j in chosen else Role.IDENTIFIER
         specs[j] = replace(specs[j], role=role, reason="identifier: it names the groups")
-    note = f"repeats in {sample.labelled.n_groups:,} groups of rows, which were held out whole"
-    for j in {*sample.group_columns, *sample.group_names}:
-        specs[j] = replace(specs[j], note=note)
+    if sample.groups:
+        n_groups = len(np.unique(sample.groups.codes))
+        note = f"repeats in {n_groups:,} groups of rows, which were held out whole"
+        for j in {*sample.groups.columns, *naming}:
+            specs[j] = replace(specs[j], note=note)
     return specs

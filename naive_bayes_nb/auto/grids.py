@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['N_BINS', 'MAX_LEVELS', 'Gridded', 'number_grid', 'level_grid', 'column_grids', 'span_of', 'in_canonical_order']
 
-# %% ../../nbs/source/auto/grids.ipynb #d9911ec6
+# %% ../../nbs/source/auto/grids.ipynb #9a1f14cc
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from pandas.util import hash_array
 
 from .calendar import CYCLES
-from .sampling import fingerprints
-from .scales import FIRST, MISSING, OTHER
+from .recipes import FIRST, MISSING, OTHER
 from .tuned import Tuned
 from .tuned_slots import OwnBins
 from ..core.blocks import Block, Dense, by_column, checked
@@ -25,7 +25,7 @@ from ..likelihoods.bernoulli import Bernoulli
 from ..likelihoods.binned import Binned, quantile_cuts
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/auto/grids.ipynb #bf810b19
+# %% ../../nbs/source/auto/grids.ipynb #abe4d2d4
 N_BINS, MAX_LEVELS = 128, 2**14
 
 
@@ -40,28 +40,17 @@ class Gridded(NamedTuple):
 def number_grid(block: Block, name: Hashable, grid: Binned | None) -> tuple[Tuned, Codes]:
     """One numeric column on the given `grid`, or else on fine bins."""
     (cells,) = checked(block).numbers().T
-    values, places, counts = np.unique(cells, return_inverse=True, return_counts=True)
-    values, counts = values[known := ~np.isnan(values)], counts[known]
-    if grid is not None:
-        slots = OwnBins([grid]).read(block)[0]
-    else:
-        many = len(values) > N_BINS
-        midpoints = np.unique((values[:-1] + values[1:]) / 2)
-        grid = Binned(
-            (quantile_cuts(values, N_BINS, np.sqrt(counts)) if many else midpoints).tolist()
-        )
-        slots = np.append(FIRST + np.searchsorted(grid.cuts, values), MISSING).astype(np.uint32)[
-            places
-        ]
-    slot_of = np.empty(len(known), np.intp)
-    slot_of[places] = slots
-    bins, edges = slot_of[known] - FIRST, np.pad(grid.cuts or [0.0], 1, mode="edge")
-    sizes = np.bincount(bins, counts, len(grid.cuts) + 1)
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
+    if grid is None and len(values) > N_BINS:
+        grid = Binned(quantile_cuts(values, N_BINS, np.sqrt(counts)).tolist())
+    grid = grid or Binned(np.unique((values[:-1] + values[1:]) / 2).tolist())
+    (slots,), edges = OwnBins([grid]).read(block), np.pad(grid.cuts or [0.0], 1, mode="edge")
+    sizes = np.bincount(slots, minlength=FIRST + len(grid.cuts) + 1)[FIRST:].astype(float)
+    bins = np.searchsorted(sizes.cumsum(), counts.cumsum())  # The bin of each value.
     means = np.bincount(bins, values * counts, len(sizes)) / np.maximum(sizes, 1)
     centres = np.where(sizes > 0, means, ((edges[:-1] + edges[1:]) / 2)[: len(sizes)])
-    return Tuned(
-        name, grid, tuple(sizes.tolist()), tuple(centres.tolist()), distinct=len(values)
-    ), slots
+    column = Tuned(name, grid, tuple(sizes.tolist()), tuple(centres.tolist()), distinct=len(values))
+    return column, slots
 
 
 def level_grid(block: Block, name: Hashable, declared: Categorical) -> tuple[Tuned, Codes]:
@@ -75,7 +64,7 @@ def level_grid(block: Block, name: Hashable, declared: Categorical) -> tuple[Tun
     grid, sizes = Categorical([levels[k] for k in common]), tuple(float(counts[k]) for k in common)
     return Tuned(name, grid, sizes, (), distinct=int(np.count_nonzero(counts))), slot_of[codes]
 
-# %% ../../nbs/source/auto/grids.ipynb #baa4aac7
+# %% ../../nbs/source/auto/grids.ipynb #e5393ca1
 def _named_bins(block: Block, spec: ColumnSpec) -> Binned | None:
     """The bins that a likelihood's options ask for."""
     likelihood = spec.likelihood if spec.named else None
@@ -101,9 +90,8 @@ def column_grids(block: Block, name: Hashable, spec: ColumnSpec) -> list[tuple[T
     grids = [(replace(column, span=span_of(block)), slots)]
     for key, cycle in CYCLES.items() if is_date else ():
         if cycle.comes_round(values):
-            tuned, slots = number_grid(
-                Dense(cycle.phases(values)[:, None]), (name, key), cycle.bins
-            )
+            phases = Dense(cycle.phases(values)[:, None])
+            tuned, slots = number_grid(phases, (name, key), cycle.bins)
             grids.append((replace(tuned, cycle=key), slots))
     return grids
 
@@ -113,13 +101,25 @@ def span_of(block: Block) -> tuple[float, float]:
     values = by_column(block)
     return float(np.nanmin(values)), float(np.nanmax(values))
 
-# %% ../../nbs/source/auto/grids.ipynb #21a6e43b
+# %% ../../nbs/source/auto/grids.ipynb #ce270353
+def _fingerprints(columns: Sequence[Gridded], row_keys: Array) -> list[Array]:
+    """Each column's fingerprints, one for each slot, starting from a key for each row."""
+    for _ in range(2):
+        mixed, row_keys, found = hash_array(row_keys + 1), row_keys.copy(), []
+        for _, tuned, slots in columns:
+            keys = np.arange(1, FIRST + len(tuned.sizes) + 1, dtype=np.uint64)
+            keys[FIRST + len(tuned.centres) :] = 0  # The position of a level has no meaning.
+            np.add.at(keys, slots, mixed)
+            found.append(hash_array(keys + keys @ keys))
+            row_keys += found[-1].take(slots)
+    return found
+
+
 def _with_levels_in_order(column: Gridded, keys: Array) -> Gridded:
     tuned = column.tuned
     if not isinstance(tuned.grid, Categorical):
         return column
-    level_keys = np.append(keys, np.zeros(FIRST + len(tuned.sizes) - len(keys), np.uint64))[FIRST:]
-    order = np.lexsort((level_keys, np.negative(tuned.sizes)))
+    order = np.lexsort((keys[FIRST:], np.negative(tuned.sizes)))
     slot_of = np.array([MISSING, OTHER, *(FIRST + order.argsort())], np.uint32)
     grid = Categorical([tuned.grid.levels[k] for k in order])
     return Gridded(column.position, replace(tuned, grid=grid), slot_of[column.slots])
@@ -127,7 +127,7 @@ def _with_levels_in_order(column: Gridded, keys: Array) -> Gridded:
 
 def in_canonical_order(columns: Sequence[Gridded], row_keys: Array) -> list[Gridded]:
     """The columns and their levels, in an order that depends only on what they hold."""
-    keys = fingerprints([(c.slots, FIRST + len(c.tuned.centres)) for c in columns], row_keys)
+    keys = _fingerprints(columns, row_keys)
     ranks = [(int(of.sum()), str(c.tuned.name)) for c, of in zip(columns, keys, strict=True)]
     order = sorted(range(len(columns)), key=ranks.__getitem__)
     return [_with_levels_in_order(columns[k], keys[k]) for k in order]

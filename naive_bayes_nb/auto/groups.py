@@ -4,9 +4,10 @@
 
 # %% auto #0
 __all__ = ['MIN_GROUPS', 'MIN_REPEATING', 'MAX_COLUMNS', 'MAX_KEY', 'COMPARED_ROWS', 'MANY_VALUED', 'BEYOND_CHANCE', 'STEADY',
-           'RESTATING', 'SLIGHT_GAIN', 'GREAT_GAIN', 'Groups', 'given_groups', 'find_groups', 'naming_columns']
+           'RESTATING', 'SLIGHT_GAIN', 'CLEAR_GAIN', 'GREAT_GAIN', 'Groups', 'given_groups', 'find_groups',
+           'naming_columns']
 
-# %% ../../nbs/source/auto/groups.ipynb #538327e6
+# %% ../../nbs/source/auto/groups.ipynb #b8c60462
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -14,11 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .folds import Labelled
+from .recipes import FIRST, Scale
 from .sampling import chance_of_agreeing
-from .scales import FIRST, Scale
-from .tuning_rows import best_smoothing
-from .weights import log_class_shares
+from .tuning_rows import Labelled, best_smoothing
 from ..core.blocks import ALL, Block, by_column
 from ..core.cells import CellError, Coded, is_missing
 from ..core.kernels import Array, Codes, Floats
@@ -80,7 +79,7 @@ def given_groups(groups: Any, table: Table) -> Codes:
         raise ValueError(f"groups must hold one value for each of {table.block.shape[0]} rows")
     return _apart(_level_ranks(*to_levels(as_column(groups))))
 
-# %% ../../nbs/source/auto/groups.ipynb #b454de1b
+# %% ../../nbs/source/auto/groups.ipynb #81a13645
 MAX_COLUMNS, MAX_KEY, COMPARED_ROWS = 24, 4, 4000
 MANY_VALUED, BEYOND_CHANCE, STEADY, RESTATING = 0.1, 1.25, 0.5, 0.9
 
@@ -115,10 +114,8 @@ def _repeating_together(columns: dict[int, Array], dates: Sequence[int]) -> Iter
     finest = sorted((j for j in columns if chances[j] <= MANY_VALUED), key=chances.__getitem__)
     if len(finest := finest[:MAX_COLUMNS]) < 2:
         return
-    ranks, chance = (
-        np.array([columns[j] + 1 for j in finest]),
-        np.array([chances[j] for j in finest]),
-    )
+    ranks = np.array([columns[j] + 1 for j in finest])
+    chance = np.array([chances[j] for j in finest])
     restates = np.abs(np.corrcoef(ranks)) > RESTATING
     passed_over = restates[np.isin(finest, dates)].any(axis=0)  # One day is not one subject.
     restates |= passed_over
@@ -128,8 +125,8 @@ def _repeating_together(columns: dict[int, Array], dates: Sequence[int]) -> Iter
             passed_over[members] = True
             yield Groups(key.astype(np.uint32), tuple(finest[k] for k in members))
 
-# %% ../../nbs/source/auto/groups.ipynb #cf8c8745
-SLIGHT_GAIN, GREAT_GAIN = 0.02, 0.7  # As shares of the prior's loss.
+# %% ../../nbs/source/auto/groups.ipynb #7587ed2b
+SLIGHT_GAIN, CLEAR_GAIN, GREAT_GAIN = 0.02, 0.2, 0.7  # As shares of the prior's loss.
 
 
 def _candidates(table: Table, specs: Sequence[ColumnSpec]) -> Iterator[tuple[int, Array]]:
@@ -147,25 +144,28 @@ def _loss_given(codes: Codes, rows: Labelled) -> float:
     return best_smoothing(FIRST + codes, Scale(np.ones(codes.max() + 1)), rows)[0]
 
 
-def _could_name_groups(table: Table, j: int, spec: ColumnSpec) -> bool:
-    """Whether a column holds levels, or is named like an identifier and holds no fractions."""
-    if not may_be_id_name(table.names[j]):
-        return spec.likelihood is not None and spec.likelihood.reads == "levels"
-    return not (spec.reads_numbers and (table.apply(by_column, ALL, slice(j, j + 1)) % 1 > 0).any())
+def _is_nominal(table: Table, j: int, spec: ColumnSpec) -> bool:
+    """Whether a column holds levels, or is named like an identifier."""
+    return may_be_id_name(table.names[j]) or getattr(spec.likelihood, "reads", "") == "levels"
+
+
+def _has_fractions(table: Table, j: int, spec: ColumnSpec) -> bool:
+    return spec.reads_numbers and bool((table.apply(by_column, ALL, slice(j, j + 1)) % 1 > 0).any())
 
 
 def _suggestions(table: Table, specs: Sequence[ColumnSpec]) -> Iterator[tuple[Groups, float]]:
     """Possible groups, each with the share of the prior's loss that it must save."""
     columns = dict(sorted(_candidates(table, specs), key=lambda found: str(table.names[found[0]])))
     for j, ranks in columns.items():
-        if _could_name_groups(table, j, specs[j]) and _repeats(codes := _apart(ranks)):
-            is_named, n_even = may_be_id_name(table.names[j]), 1 / chance_of_agreeing(codes)
-            are_small = len(codes) / n_even < n_even  # As if the groups were all of one size.
-            if is_named or n_even >= MIN_GROUPS:
-                yield Groups(codes, (j,)), SLIGHT_GAIN if is_named and are_small else GREAT_GAIN
+        codes, is_named = _apart(ranks), may_be_id_name(table.names[j])
+        n_even = 1 / chance_of_agreeing(codes)
+        are_small = len(codes) / n_even < n_even  # As if the groups were all of one size.
+        could_name = _is_nominal(table, j, specs[j]) or (specs[j].reads_numbers and are_small)
+        are_many = (is_named or n_even >= MIN_GROUPS) and _repeats(codes)
+        if could_name and are_many and not _has_fractions(table, j, specs[j]):
+            yield Groups(codes, (j,)), SLIGHT_GAIN if is_named and are_small else GREAT_GAIN
     dates = [j for j in columns if specs[j].role is Role.DATE]
-    for groups in _repeating_together(columns, dates):
-        yield groups, SLIGHT_GAIN
+    yield from ((groups, SLIGHT_GAIN) for groups in _repeating_together(columns, dates))
 
 
 def find_groups(table: Table, specs: Sequence[ColumnSpec], labels: Array) -> Groups | None:
@@ -174,25 +174,28 @@ def find_groups(table: Table, specs: Sequence[ColumnSpec], labels: Array) -> Gro
     The `specs` must be decided, and `labels` are class numbers.
     """
     rows = Labelled(labels.astype(np.uint32), int(labels.max()) + 1)
-    prior_loss = -float(log_class_shares(rows.labels, rows.n_classes)[labels].sum(dtype=float))
+    prior_loss = -float(rows.log_prior[labels].sum(dtype=float))
     best, best_gain = None, 0.0
     for groups, needed in _suggestions(table, specs):
-        loss, rival, first = _loss_given(groups.codes, rows), prior_loss, groups.columns[0]
-        if specs[first].reads_numbers and not is_id_name(table.names[first]):
-            rival = min(rival, _loss_given(groups.codes // 2, rows))
+        loss, first = _loss_given(groups.codes, rows), groups.columns[0]
         # An earlier suggestion, which is a plainer one, yields only to a clearly better.
-        if rival - loss > needed * prior_loss and prior_loss - loss > 1.25 * best_gain:
+        if prior_loss - loss <= max(needed * prior_loss, 1.25 * best_gain):
+            continue
+        is_measure = specs[first].reads_numbers and not is_id_name(table.names[first])
+        wider = _loss_given(groups.codes // 2, rows) if is_measure else prior_loss
+        if wider - loss > min(needed, CLEAR_GAIN) * prior_loss:
             best, best_gain = groups, prior_loss - loss
     return best
 
 
-def naming_columns(table: Table, specs: Sequence[ColumnSpec], groups: Codes) -> list[int]:
-    """The identifiers and columns of levels that have one value for each group, and no more."""
+def naming_columns(table: Table, specs: Sequence[ColumnSpec], groups: Groups) -> list[int]:
+    """The identifiers, levels and codes that have one value for each group, and no more."""
     found = []
     for j, ranks in _candidates(table, specs):
-        if _could_name_groups(table, j, specs[j]):
-            known = ranks >= 0
-            both = ranks[known] * (int(groups.max()) + 1) + groups[known]
-            if len({len(np.unique(of)) for of in (both, ranks[known], groups[known])}) == 1:
+        is_code = groups.columns == (j,) and specs[j].role is not Role.DATE
+        if (is_code or _is_nominal(table, j, specs[j])) and not _has_fractions(table, j, specs[j]):
+            own, codes = ranks[ranks >= 0], groups.codes[ranks >= 0]
+            both = own * (int(codes.max()) + 1) + codes
+            if len({len(np.unique(of)) for of in (both, own, codes)}) == 1:
                 found.append(j)
     return sorted(found, key=lambda j: str(table.names[j]))

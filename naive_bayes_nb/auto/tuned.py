@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DISPLAY_BANDWIDTH', 'class_offsets', 'Tuned']
 
-# %% ../../nbs/source/auto/tuned.ipynb #647c3964
+# %% ../../nbs/source/auto/tuned.ipynb #6d4e11a8
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,10 +13,17 @@ from functools import partial
 import numpy as np
 
 from .calendar import CYCLES
-from .recipes import Bell, Smoothed
-from .scales import FIRST, MISSING, N_COARSE, OTHER, Scale, slot_closeness
-from .tuned_pair import class_shares, in_rows
-from .tuned_slots import TunedSlots
+from naive_bayes_nb.auto.recipes import (
+    FIRST,
+    MISSING,
+    N_COARSE,
+    OTHER,
+    Bell,
+    Scale,
+    Smoothed,
+    slot_closeness,
+)
+from .tuned_slots import TunedSlots, class_shares, in_rows
 from ..core.counts import Counts
 from ..core.kernels import Floats
 from ..core.likelihood import Likelihood
@@ -31,7 +38,7 @@ def class_offsets(offsets: tuple[float, ...], n_classes: int) -> Floats:
         raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
     return np.array(offsets, np.float64)
 
-# %% ../../nbs/source/auto/tuned.ipynb #2f70dc71
+# %% ../../nbs/source/auto/tuned.ipynb #e4832031
 @dataclass(frozen=True, repr=False)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -59,16 +66,13 @@ class Tuned(Likelihood):
         n_bins = len(self.grid.cuts) + 1 if isinstance(self.grid, Binned) else 0
         size = n_bins if isinstance(self.grid, Binned) else len(self.grid.levels)
         weights = [self.weight, self.bell_weight, *(weight for _, weight in self.pairs)]
-        amounts = np.array([self.bandwidth, *weights, *self.sizes], np.float64)
-        signed = [self.strength, *self.centres, *self.offsets, *self.span]
-        finite = np.isfinite(amounts).all() and np.isfinite(signed).all()
-        fitting = (len(self.sizes), len(self.centres)) == (size, n_bins) and len(self.span) in (
-            0,
-            2,
-        )
+        amounts = [self.bandwidth, *weights, *self.sizes]
+        numbers = [*amounts, self.strength, *self.centres, *self.offsets, *self.span]
+        sound = np.isfinite(numbers).all() and min(amounts) >= 0 and self.strength > 0
+        fitting = (len(self.sizes), len(self.centres)) == (size, n_bins)
         cyclic = all(c.cycle in CYCLES and c.grid == CYCLES[c.cycle].bins for c in self.cycles)
-        cyclic = cyclic and (n_bins > 0 or not (self.cycles or self.span))
-        if not (finite and fitting and cyclic and amounts.min() >= 0 and self.strength > 0):
+        dated = len(self.span) in (0, 2) and cyclic if n_bins else not (self.cycles or self.span)
+        if not (sound and fitting and dated):
             raise ValueError(f"these are not the numbers of a tuned column {self.name!r}")
 
     @property
@@ -88,10 +92,8 @@ class Tuned(Likelihood):
     @property
     def scale(self) -> Scale:
         """The column's slots. Weekdays and months are few enough to need no neighbours."""
-        has_order = self.centres and not (self.cycle and len(self.sizes) <= N_COARSE)
-        centres = np.array(self.centres) if has_order else None
-        silent = MISSING if self.cycle else OTHER if self.span else None
-        return Scale(np.array(self.sizes, float), centres, silent)
+        centres = () if self.cycle and len(self.sizes) <= N_COARSE else self.centres
+        return Scale(self.sizes, centres, MISSING if self.cycle else OTHER if self.span else None)
 
     @property
     def widths(self) -> Floats | None:
@@ -106,7 +108,7 @@ class Tuned(Likelihood):
         rows, scales = in_rows(counts.table, alpha), [self.scale]
         smoothed = Smoothed(0, self.bandwidth, self.strength).evidence(scales, rows, own=0)
         table = self.weight * smoothed
-        if self.bell_weight and self.centres:
+        if self.bell_weight and len(scales[0].centres):
             table += self.bell_weight * Bell(0).evidence(scales, rows, own=0)
         if self.offsets:
             filled = scales[0].heard(rows).any(axis=0)

@@ -121,7 +121,7 @@ class AutoNB(Classifier):
             self.model_ = _fitted(self, read_table(X), y, sample_weight, groups, progress)
         return self
 
-# %% ../../nbs/source/estimators/auto_nb.ipynb #6fda8a01
+# %% ../../nbs/source/estimators/auto_nb.ipynb #4b2550d8
 def _fitted(
     settings: AutoNB, table: Table, y: Any, weights: Any, groups: Any, progress: Progress
 ) -> Model:
@@ -129,15 +129,15 @@ def _fitted(
     if not batch.labels:
         raise ValueError("nothing to learn: X has no rows, or every weight is zero")
     codes = None if groups is None else _batch_groups(groups, table, batch)
-    undecided = Model.start(table.names, asked, 1.0, settings.priors).with_classes(
-        batch.labels, batch.dtype
-    )
+    blank = Model.start(table.names, asked, 1.0, settings.priors)
+    undecided = blank.with_classes(batch.labels, batch.dtype)
     specs, table = decide(asked, batch.table, batch.weights)
     check_anything_left(specs, table.names)
     batch = batch._replace(table=table)
     sample = Sample(batch, specs, undecided.classes, codes)
     tuned = choose_specs(sample, table, bool(settings.pairs), progress)
     progress.begin(f"counting {len(batch.codes):,} rows")
-    model = undecided.with_smoothing(sample.row_weight, settings.priors).with_specs(tuned)
+    priors = sample.priors if settings.priors is None else settings.priors
+    model = undecided.with_smoothing(sample.row_weight, priors).with_specs(tuned)
     batch = batch._replace(weights=sample.weights)
     return model.learn(batch, n_jobs=settings.n_jobs).estimated().freeze()
