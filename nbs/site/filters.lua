@@ -29,6 +29,13 @@ function Link(link)
   end
 end
 
+-- GitHub reads only a figure's ordinary alt text.
+function Image(image)
+  if quarto.doc.is_format("gfm") and image.attributes["fig-alt"] then
+    return pandoc.Image(image.attributes["fig-alt"], image.src)
+  end
+end
+
 -- Punctuation stays on the line of the formula before it.
 function Inlines(inlines)
   for i = #inlines - 1, 1, -1 do
