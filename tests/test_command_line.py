@@ -659,6 +659,11 @@ def test_split_by_another_column_tests_on_whole_groups(people, streaming, option
     assert float(said.split("this model")[1].split()[0]) == 0
 
 
+def test_rows_of_no_group_are_not_held_out(people):
+    content = people.assign(shop=np.resize(["a", "b", ""], N)).to_csv(index=False)
+    assert "On 200 held-out rows" in train(content, "--target label --split-by shop").stdout
+
+
 @pytest.mark.parametrize("value", ["", "a", "2020-01-31"])
 def test_a_column_of_one_value_splits_nothing(people, value):
     content = people.assign(x=value).to_csv(index=False)
@@ -683,7 +688,7 @@ def test_thresholds_and_reasons_point_to_one_class(people, model, option, positi
     assert flagged.equals(output["prediction"] == positive) and repr(positive) in result.stderr
     assert set(output["evidence_for"]) == {positive}
     size = abs(np.log(model.tables()["city"].loc["Köln"]).diff().iloc[1])
-    said = f"CITY [Köln] {'+' if positive == 'None' else '-'}{round(size, 2)}"
+    said = f"CITY [Köln] {'+' if positive == 'None' else '-'}{size:.2f}"
     assert output["evidence"].str.contains(said, regex=False).equals(people["city"] == "Köln")
 
 
@@ -765,3 +770,22 @@ def test_a_no_break_space_makes_no_new_level_or_class(people):
         {"not yet": "not\xa0yet", "Lyon, centre": "Lyon,\u202fcentre"}
     )
     assert train(people.to_csv(index=False)).stdout == clean
+    people.astype({"city": "category", "label": "category"}).to_parquet("t.parquet")
+    run("train t.parquet --target label --plain")
+    assert load("t.nbz").tables()["city"].shape == (2, 2)
+
+
+@pytest.mark.parametrize("late", ["2", "2,5", "2.125", "x"])
+def test_one_late_cell_counts_in_a_column_that_is_sampled(people, monkeypatch, late):
+    monkeypatch.setattr(decoding, "BLOCK", 2**17)
+    monkeypatch.setattr(training, "SAMPLE_BYTES", 2**19)
+    row = np.arange(150_000)
+    frame = pd.DataFrame({"size": (row % 4 + 2).astype(str), "label": np.where(row % 3, "a", "b")})
+    frame.loc[149_000, "size"] = late
+    content = frame.to_csv(index=False, sep=";")
+    if late == "2.125":
+        assert "--decimal" in train(content, "--target label --plain", 1).stderr
+        return
+    train(content, "--target label --plain")
+    expected = NaiveBayes().fit(frame[["size"]], frame["label"]).predict_proba(frame[:4])
+    np.testing.assert_allclose(load("m.nbz").predict_proba(frame[:4]), expected, atol=1e-9)

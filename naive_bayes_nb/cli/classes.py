@@ -20,7 +20,7 @@ from ..core.levels import by_plain_form, plain_form
 from ..data.rows import as_text, tidy
 from ..model.model import Model
 
-# %% ../../nbs/source/cli/classes.ipynb #f2d29914
+# %% ../../nbs/source/cli/classes.ipynb #bdfc004c
 MOST_CLASSES = 1000
 
 
@@ -72,7 +72,7 @@ class Classes:
             own = [numbers.setdefault(name, len(numbers)) for name in names]
             if len(numbers) > len(self.names) + MOST_CLASSES:
                 raise ValueError(f"over {MOST_CLASSES:,} labels are not among the model's classes")
-            return np.array(own, np.intp)[np.asarray(pc.index_in(labels, written))]
+            return np.asarray(pa.array(own).take(pc.index_in(labels, written)))
 
         truth, beliefs = zip(*((numbered(labels), part) for labels, part in batches), strict=True)
         return Answers(list(numbers), np.concatenate(truth), np.concatenate(beliefs), self._shares)

@@ -20,7 +20,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-# %% ../../nbs/source/cli/commands.ipynb #a073b42e
+# %% ../../nbs/source/cli/commands.ipynb #7c3ea0f9
 app = typer.Typer(
     help="Naive Bayes classification of tables and text.",
     add_completion=False,
@@ -50,7 +50,8 @@ def _formats(values: list[str] | None) -> list[str] | None:
 
 ModelFile = Annotated[Path, Argument(help="A model file.")]
 Positive = Annotated[
-    str | None, Option(help="The class to look for; by default the second of two, as sorted.")
+    str | None,
+    Option(help="The class that thresholds and reasons are for; by default the second of two."),
 ]
 Sheet = Annotated[str | None, Option(help="A workbook's sheet, by name; usually detected.")]
 File = Annotated[Path, Argument(help="A table: CSV, TSV, JSON Lines, Parquet or xlsx.")]
@@ -65,7 +66,11 @@ Decimal = Annotated[
 ]
 DateFormats = Annotated[
     list[str] | None,
-    Option(help="Such as %d/%m/%Y, if the file leaves doubt; may be repeated.", callback=_formats),
+    Option(
+        metavar="FORMAT",
+        help="Such as %d/%m/%Y, if the file leaves doubt; may be repeated.",
+        callback=_formats,
+    ),
 ]
 
 # %% ../../nbs/source/cli/commands.ipynb #df85fca5
@@ -128,7 +133,7 @@ def _check_output(output: Path | None, inputs: Sequence[Path | None], fit: str) 
     if output.is_dir() or not output.parent.is_dir():
         raise ValueError(f"cannot write {output}: it is a folder, or its folder does not exist")
 
-# %% ../../nbs/source/cli/commands.ipynb #6a7c5bd3
+# %% ../../nbs/source/cli/commands.ipynb #4a44ce68
 @app.command()
 def train(
     file: File,
@@ -137,7 +142,9 @@ def train(
         Path | None, Option("--output", "-o", help="The model file; by default FILE's name, .nbz.")
     ] = None,
     plain: Annotated[bool, Option("--plain", help="Textbook naive Bayes; streams.")] = False,
-    drop: Annotated[list[str] | None, Option(help="A column to ignore; may be repeated.")] = None,
+    drop: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A column to ignore; may be repeated.")
+    ] = None,
     readings: Annotated[
         list[str] | None,
         Option(
@@ -159,7 +166,7 @@ def train(
     decimal: Decimal = None,
     date_format: DateFormats = None,
 ) -> None:
-    """Learn to predict one column from the others, report on the model, and save it."""
+    """Learn to predict a column, report on the model, and save it."""
     from naive_bayes_nb.cli import holding_out
     from naive_bayes_nb.cli.classes import Classes
     from naive_bayes_nb.cli.examples import Examples
@@ -242,7 +249,7 @@ def evaluate(
         for note in table.notes:
             _say("note", note)
 
-# %% ../../nbs/source/cli/commands.ipynb #24074f17
+# %% ../../nbs/source/cli/commands.ipynb #c14567f2
 @app.command()
 def predict(
     model: ModelFile,
@@ -268,7 +275,7 @@ def predict(
     decimal: Decimal = None,
     date_format: DateFormats = None,
 ) -> None:
-    """Copy a table, adding each row's predicted class and the probability of every class."""
+    """Copy a table, adding predictions and probabilities."""
     from naive_bayes_nb.cli.classes import Classes
     from naive_bayes_nb.cli.deciding import at_least_cost, at_threshold, most_probable
     from naive_bayes_nb.cli.matching import open_for
@@ -296,10 +303,10 @@ def predict(
         for note in table.notes + [chosen] * (threshold is not None):
             _say("note", note)
 
-# %% ../../nbs/source/cli/commands.ipynb #2147adb4
+# %% ../../nbs/source/cli/commands.ipynb #c4d6fe27
 @app.command()
 def show(model: ModelFile) -> None:
-    """Print a model's classes, how it reads each column, and what matters most."""
+    """Print a model's classes, its columns and what matters most."""
     from naive_bayes_nb.cli.report import report
 
     fitted = _load(model)
@@ -313,12 +320,14 @@ def export(
     to: Annotated[Literal["sql"], Option(help="The language to write.")],
     table: Annotated[str | None, Option(help="The table to read; by default MODEL's name.")] = None,
     dialect: Annotated[str, Option(help="duckdb, sqlite or postgres.")] = "duckdb",
-    keep: Annotated[list[str] | None, Option(help="A column to copy; may be repeated.")] = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="A column to copy; may be repeated.")
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A file; by default, standard output.")
     ] = None,
 ) -> None:
-    """Write a model as one SELECT, to predict inside a database. It needs the extra sql."""
+    """Write a model as one SQL query. It needs the extra sql."""
     from naive_bayes_nb.cli.writing import write_text
 
     fitted = _load(model)
@@ -330,7 +339,7 @@ def export(
 
 @app.command()
 def demo() -> None:
-    """Classify two forum accounts by hand, then train and score on real data."""
+    """Classify two accounts by hand, then train on real data."""
     from naive_bayes_nb.cli.demo import forum_report, wine_report
 
     for line in (*forum_report(), "", *wine_report()):

@@ -47,7 +47,7 @@ def at_threshold(classes: Classes, positive: str | None, threshold: float) -> Ru
     c = int(positive == classes.names[1])
     return Rule(classes.names, lambda beliefs: np.where(beliefs[:, c] >= threshold, c, 1 - c))
 
-# %% ../../nbs/source/cli/deciding.ipynb #68d89e4a
+# %% ../../nbs/source/cli/deciding.ipynb #f6426867
 CORNER = "true class"
 _COST = ColumnSpec(Role.NUMBER, Gaussian(), decided=True)
 
@@ -63,7 +63,7 @@ def at_least_cost(classes: Classes, path: Path, decimal: str | None = None) -> R
         )
     rows, corner = Rows.join(batches), file.find(CORNER)
     named = [name for name, written in zip(file.names, file.header, strict=True) if written.strip()]
-    actions = [name for name in named if name != corner and name not in file.contents.index]
+    actions = [name for name in named if name != corner and name not in file.contents.row_names]
     cells = rows.table({name: name for name in [corner, *actions]}, file.spellings)
     table = read_table(cells, Schema(actions, [_COST] * len(actions)))
     labels = [classes.find(label or "") for label in read_labels(rows.cells[corner]).to_pylist()]

@@ -45,7 +45,7 @@ def _kinds(file: TableFile, readings: Sequence[str]) -> Iterator[tuple[str, Like
             raise ValueError(f"--as takes COLUMN=KIND, with a kind in {[*KINDS]}; got {reading!r}")
         yield file.find(name), KINDS[kind]
 
-# %% ../../nbs/source/cli/examples.ipynb #2af315f4
+# %% ../../nbs/source/cli/examples.ipynb #b6751257
 class Examples:
     """The labelled rows of a file, in batches, as often as they are wanted."""
 
@@ -58,7 +58,7 @@ class Examples:
             name
             for name, written in zip(file.names, file.header, strict=True)
             if has_header and name != self.target
-            if not written.strip() or written in file.contents.index
+            if not written.strip() or written in file.contents.row_names
         ]
         unwanted = {self.target, *self.unnamed, *(dropped if has_header else ())}
         self.columns = [name for name in file.names if name not in unwanted]

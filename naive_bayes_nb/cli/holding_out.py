@@ -56,7 +56,7 @@ def choose_held_out(labels: pa.ChunkedArray, groups: Array | None) -> Array:
     held[by_class[step - 1 :: step]] = True
     return np.asarray(held[groups])
 
-# %% ../../nbs/source/cli/holding_out.ipynb #97bcff04
+# %% ../../nbs/source/cli/holding_out.ipynb #7dfea226
 def _latest(times: Floats) -> Array:
     moments, counts = np.unique(times[~np.isnan(times)], return_counts=True)
     n_from = counts[::-1].cumsum()[::-1]
@@ -64,26 +64,33 @@ def _latest(times: Floats) -> Array:
     return np.asarray(times >= (moments[1 + misses.argmin()] if len(misses) else np.inf))
 
 
+def _some_groups(labels: pa.ChunkedArray, groups: Array, known: Array) -> Array:
+    held, (codes, distinct) = np.zeros(len(groups), bool), pd.factorize(groups[known])
+    if len(distinct) > 1:
+        held[known] = choose_held_out(labels.filter(known), codes)
+    return held
+
+
 def split_by(examples: Examples, name: str) -> Split:
     """The latest rows if the column holds times, and otherwise some of its groups."""
     if (column := examples.file.find(name)) == examples.target:
         raise ValueError(f"--split-by names the target, {column!r}")
     rows = Rows.join(list(examples.batches([column])))
-    table = rows.table({column: column}, examples.file.spellings)
+    table, cells = rows.table({column: column}, examples.file.spellings), rows.cells[column]
     told = examples.features.get(column, DROP)
     asked = read_features(None if told == DROP else told, [column])
     specs, _ = choose_specs(asked, profile_table(table, asked), table.spellings)
     if getattr(specs[0].likelihood, "extrapolate", True):
         groups = given_groups(rows.column(column), table)
-        split = Split(
-            choose_held_out(rows.cells[examples.target], groups), in_groups([column]), groups
-        )
+        known = ~np.asarray(cells.is_null(nan_is_null=True))
+        held = _some_groups(rows.cells[examples.target], groups, known)
+        split = Split(held, in_groups([column]), groups)
     else:
         times = read_table(table, Schema([column], specs)).block.numbers()[:, 0]
         held = _latest(times)
-        first = as_text(rows.cells[column])[np.where(held, times, np.inf).argmin()]
+        first = as_text(cells)[np.where(held, times, np.inf).argmin()]
         split = Split(held, f", the latest by {column}, from {first}")
-    if split.held.all() or not split.held.any() or rows.cells[column].null_count == len(rows.cells):
+    if not held.any():
         raise ValueError(f"--split-by needs two values at least in the column {column!r}")
     return split
 

@@ -22,9 +22,9 @@ from .report import one_line
 from ..explain.markup import Html, html_table, tag
 from ..plots.look import COLOURS, class_legend, finish
 
-# %% ../../nbs/source/cli/page.ipynb #7a27e89e
+# %% ../../nbs/source/cli/page.ipynb #aca755f9
 def _square(title: str, across: str, up: str) -> Axes:
-    ax = Figure(figsize=(4.6, 3.4), layout="constrained").subplots()
+    ax = Figure(figsize=(4.2, 3.3), layout="constrained").subplots()
     ax.set(title=title, xlabel=across, ylabel=up, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
     ax.set_prop_cycle(color=COLOURS)
     return ax

@@ -20,22 +20,21 @@ from .matching import Questions
 from ..data.files import TableFile
 from ..data.rows import Rows, ahead
 
-# %% ../../nbs/source/cli/predicting.ipynb #96d259ca
+# %% ../../nbs/source/cli/predicting.ipynb #ae4fc243
 N_REASONS = 3
 
 
 def _evidence(reasons: pd.DataFrame, columns: pa.Array) -> pa.Array:
-    """Each row's reasons as one string, such as "text [prize] +4.2; sender [Ann] -0.8"."""
-    joined = pa.scalar(None, pa.string())
+    """Each row's reasons as one string, such as "text [prize] +4.21; sender [Ann] -0.80"."""
+    parts = []
     for place in range(1, N_REASONS + 1):
-        odds = reasons[f"size_{place}"].to_numpy()
-        names = columns.take(reasons[f"column_{place}"].cat.codes.to_numpy().clip(0))
+        starts = pc.binary_join_element_wise("; " * (place > 1), columns, " [", "")
+        names = starts.take(reasons[f"column_{place}"].cat.codes.to_numpy().clip(0))
         values = pa.array(reasons[f"value_{place}"].astype("string"), pa.string()).fill_null("")
-        signs = pc.if_else(odds > 0, "] +", "] -")
-        sizes = pa.array(np.abs(odds).round(2), mask=np.abs(odds) < 0.005).cast(pa.string())
-        reason = pc.binary_join_element_wise(names, " [", values, signs, sizes, "")
-        joined = pc.coalesce(pc.binary_join_element_wise(joined, reason, "; "), joined, reason)
-    return joined
+        codes, sizes = pd.factorize(reasons[f"size_{place}"].to_numpy().round(2))
+        ends = pa.array([f"] {size:+.2f}" if size else None for size in sizes], pa.string())
+        parts.append(pc.binary_join_element_wise(names, values, ends.take(codes), ""))
+    return pc.binary_join_element_wise(*parts, "", null_handling="replace")
 
 # %% ../../nbs/source/cli/predicting.ipynb #a9099fd1
 def _new_name(name: str, taken: list[str]) -> str:

@@ -23,7 +23,7 @@ from .delimited import read_cells, sniff
 from .headers import TOP_ROWS, count_names, find_header, plain_name
 from .rows import mixed
 
-# %% ../../nbs/source/data/formats.ipynb #c70390fe
+# %% ../../nbs/source/data/formats.ipynb #acae0058
 class Layout(NamedTuple):
     """What the user says about a file. `None` leaves the matter to the file itself."""
 
@@ -43,7 +43,7 @@ class Contents(NamedTuple):
     first_row: int
     read: Callable[[IO[bytes]], Iterator[pa.Table]]
     notes: Sequence[str] = ()
-    index: Sequence[str] = ()  # The columns that only name the rows.
+    row_names: Sequence[str] = ()  # The columns that only name the rows.
     plain_points: bool = True  # Whether the text 1.250 is a decimal, if nothing says otherwise.
 
 
@@ -105,7 +105,7 @@ def _workbook(path: Path, wanted: Sequence[str], known: Iterable[str], layout: L
     notes += _skipped(position)
     return Contents(header, position + 2, lambda _: iter([table]), notes, plain_points=False)
 
-# %% ../../nbs/source/data/formats.ipynb #d216ee86
+# %% ../../nbs/source/data/formats.ipynb #a5bf3b20
 def _parquet(path: Path, wanted: Sequence[str], known: Iterable[str], layout: Layout) -> Contents:
     def read(stored: IO[bytes]) -> Iterator[pa.Table]:
         file = pyarrow.parquet.ParquetFile(stored, buffer_size=2**16, pre_buffer=False)
@@ -115,7 +115,9 @@ def _parquet(path: Path, wanted: Sequence[str], known: Iterable[str], layout: La
     with path.open("rb") as stored:
         schema = pyarrow.parquet.read_schema(stored)
     index = (schema.pandas_metadata or {}).get("index_columns", [])
-    return Contents(schema.names, 1, read, index=[name for name in schema.names if name in index])
+    return Contents(
+        schema.names, 1, read, row_names=[name for name in schema.names if name in index]
+    )
 
 # %% ../../nbs/source/data/formats.ipynb #89963174
 def _query_lines(blocks: Iterable[bytes], query: str, **values: Any) -> Iterator[pa.Table]:

@@ -51,7 +51,7 @@ def _unmixed(column: pa.ChunkedArray) -> Any:
         return numbers
     return np.where(fractional, np.asarray(numbers).astype(object), np.asarray(text))
 
-# %% ../../nbs/source/data/rows.ipynb #e068fb4d
+# %% ../../nbs/source/data/rows.ipynb #8cabcf58
 def edge_bytes(column: pa.Array) -> tuple[Array, Array]:
     """The first and the last byte of each string. An empty one shows its neighbours' bytes."""
     _, offsets, data = column.buffers()
@@ -64,7 +64,10 @@ def tidy(column: pa.Array) -> pa.Array:
     """A column with its strings stripped, their spaces plain, and the empty ones missing."""
     if column.type == MIXED:
         return mixed(tidy(column.field(0)), column.field(1))
-    if column.type == pa.large_string():
+    if pa.types.is_dictionary(column.type):
+        if tidy(levels := column.dictionary).cast(levels.type) != levels:
+            return tidy(column.dictionary_decode()).dictionary_encode().cast(column.type)
+    elif column.type == pa.large_string():
         column = column.cast(pa.string())
     if column.type != pa.string():
         return column
