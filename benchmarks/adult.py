@@ -66,6 +66,22 @@ def compare(name, adult):
     }
 
 
+def inference(adult: pd.DataFrame) -> pd.DataFrame:
+    """A million rows' fit with the columns inferred, over the same fit with `features_` given."""
+    rng, rows = np.random.default_rng(0), []
+    labels = rng.integers(5, size=1_000_000)
+    tables = {
+        "adult": split(adult.sample(len(labels), replace=True, random_state=0)),
+        "50 simulated floats": (rng.normal(size=(len(labels), 50)), labels),
+        "50 simulated flags": (rng.random((len(labels), 50)) < 0.3, labels),
+    }
+    for name, (X, y) in tables.items():
+        named = NaiveBayes(NaiveBayes().fit(X, y).features_)
+        inferred, given = race(partial(NaiveBayes().fit, X, y), partial(named.fit, X, y))
+        rows.append([name, inferred * 1e3, given * 1e3, inferred / given])
+    return pd.DataFrame(rows, columns=["table", "inferred ms", "given ms", "time ratio"])
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds tabular/ and apps/")
@@ -83,6 +99,7 @@ if __name__ == "__main__":
     objects = pd.read_csv(args.data / "tabular" / "adult.csv.gz", dtype=as_objects)
     rows = [compare("as pandas reads them", adult), compare("objects, as in pandas 2", objects)]
     report("adult", pd.DataFrame(rows), args.save)
+    report("inference", inference(adult), args.save)
 
     X, y = split(pd.read_csv(args.data / "apps" / "optdigits.csv.gz"))
     folds = StratifiedKFold(3, shuffle=True, random_state=0)

@@ -2,14 +2,16 @@
 
     python benchmarks/explain.py DATA [--save]
 
-DATA holds tabular/adult.csv.gz, tabular/credit_g.csv and text/20newsgroups.csv.gz, each with the
-label in its last column. `explain` is timed beside `predict_proba` on the same rows, after checking
+DATA holds tabular/adult.csv.gz, tabular/credit_g.csv, text/sms_spam.csv.gz and
+text/20newsgroups.csv.gz, each with the label in its last column. Reasons are timed on a million
+resampled rows, from `explain` on. `explain` is timed beside `predict_proba` on the same rows, after checking
 that it adds up to it; adult is resampled to 100,000 rows. The cost is the mean over ten shuffles of
 stratified 10-fold cross-validation on German credit, with ten bins for each number, where a bad
 loan costs 5 and a refused good one costs 1.
 """
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +37,9 @@ def timed(job: str, model, X) -> dict:
     total = softmax(why.base + why.values.sum(axis=1), axis=1)
     np.testing.assert_allclose(total, model.predict_proba(X), atol=1e-9)
     predicting, explaining, ranking = race(
-        lambda: model.predict_proba(X), lambda: model.explain(X), lambda: model.feature_importances_
+        lambda: model.predict_proba(X),
+        lambda: model.explain(X).values,
+        lambda: model.feature_importances_,
     )
     return {
         "job": job,
@@ -65,6 +69,23 @@ def speeds(data: Path) -> pd.DataFrame:
     return pd.DataFrame([timed(*job) for job in jobs])
 
 
+def reasons(data: Path) -> pd.DataFrame:
+    X, y = labelled(data / "tabular" / "adult.csv.gz")
+    messages, spam = labelled(data / "text" / "sms_spam.csv.gz")
+    jobs = [
+        ("adult", NaiveBayes().fit(X, y), X),
+        ("adult, AutoNB", AutoNB().fit(X, y), X),
+        ("text messages", NaiveBayes().fit(messages, spam), messages),
+    ]
+    found = []
+    for job, model, table in jobs:
+        rows = table.sample(1_000_000, replace=True, random_state=0)
+        predict, explain = partial(model.predict_proba, rows), partial(model.explain, rows)
+        predicting, reasoning = race(predict, lambda why=explain: why().reasons(3))
+        found.append([job, 1e3 * predicting, 1e3 * reasoning, reasoning / predicting])
+    return pd.DataFrame(found, columns=["job", "predict_proba ms", "reasons ms", "ratio"])
+
+
 def credit_costs(data: Path) -> pd.DataFrame:
     X, y = labelled(data / "tabular" / "credit_g.csv")
     features, paid = dict.fromkeys(X.select_dtypes("number"), Binned(10)), []
@@ -81,4 +102,5 @@ if __name__ == "__main__":
     parser.add_argument("--save", action="store_true")
     options = parser.parse_args()
     report("explain", speeds(options.data), options.save)
+    report("reasons", reasons(options.data), options.save)
     report("decide", credit_costs(options.data), options.save)
