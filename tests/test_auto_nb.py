@@ -623,3 +623,10 @@ def test_a_class_of_large_groups_keeps_its_share():
     X, _, who = customers([40] * 30 + [3] * 400, 1)
     y = who < who[0] + 30
     assert_allclose(AutoNB().fit(X, y, groups=who).class_prior_, 0.5)
+
+
+def test_most_columns_of_noise_are_dropped():
+    cells, y, _ = logistic(1000, lambda a, b: 2 * a - b, n_columns=40)
+    features = AutoNB(pairs=False).fit(cells, y).features_
+    dropped = {name for name, likelihood in features.items() if likelihood == "drop"}
+    assert len(dropped) > 19 and not dropped & {0, 1}

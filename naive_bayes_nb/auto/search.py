@@ -81,7 +81,15 @@ def _naive_recipes(rows: TuningRows, columns: Sequence[int]) -> Iterator[Recipe]
         yield Smoothed(j, *best_smoothing(rows.slots[j], rows.scales[j], rows.labelled)[1:])
     yield from (Bell(j) for j in columns if rows.scales[j].ordered)
 
-# %% ../../nbs/source/auto/search.ipynb #edc6af84
+# %% ../../nbs/source/auto/search.ipynb #cb839f63
+def _silence_the_idle(leads: Leads, labels: Codes, base: Leads) -> None:
+    _, beliefs = loss_and_beliefs(base, labels)
+    slopes = np.einsum("tcr,cr->tr", leads, beliefs)
+    curvatures = np.einsum("tcr,tcr,cr->t", leads, leads, beliefs) - np.sum(slopes**2, axis=1)
+    savings = np.minimum(slopes.sum(axis=1), 0) ** 2 / np.maximum(2 * curvatures, 1e-6)
+    leads[savings <= min(1, savings.max() / 100)] = 0
+
+
 def search(rows: TuningRows, n_pairs: Sequence[int]) -> tuple[list[Recipe], Floats, Floats]:
     """Recipes, and a row of weights and of offsets for each increasing number of pairs from 0."""
     most_tables = 2 * min(len(rows.scales), MAX_COLUMNS) + n_pairs[-1] + len(rows.ready)
@@ -96,6 +104,7 @@ def search(rows: TuningRows, n_pairs: Sequence[int]) -> tuple[list[Recipe], Floa
     leads = np.empty((n_naive + n_pairs[-1], *base.shape), np.float32)
     for recipe, out in zip(recipes, leads, strict=False):
         write_leads(recipe, rows, out)
+    _silence_the_idle(leads[:n_naive], labels, base)
 
     def weigh(n_tables: int) -> Weights:
         penalty, pooling = first.labelled.redundancy * np.array([PENALTY, POOLING])

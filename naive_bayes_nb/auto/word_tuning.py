@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['tune_words', 'Words', 'read_counts', 'read_text']
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #44598987
+# %% ../../nbs/source/auto/word_tuning.ipynb #8687af77
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -31,7 +31,7 @@ from naive_bayes_nb.auto.weights import (
     fit_weights,
     weighted_sum,
 )
-from ..core.blocks import ALL, Block, Dense, Sparse
+from ..core.blocks import ALL, Block, Dense, Sparse, as_index
 from ..core.kernels import Array, Codes, Floats
 from ..core.likelihood import Likelihood
 from ..core.totals import sum_rows
@@ -39,7 +39,7 @@ from ..likelihoods.multinomial import Complement
 from ..likelihoods.text import Text
 from ..text.documents import Documents
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #ba2c4365
+# %% ../../nbs/source/auto/word_tuning.ipynb #5f602876
 def _opinion_leads(
     documents: Sparse, labels: Codes, totals: Floats, own_weight: float, phrases: Array
 ) -> tuple[Floats, Array]:
@@ -78,7 +78,8 @@ def _left_out_opinions(
         sums = np.zeros((rows.n_classes, documents.shape[1]))
         sum_rows(shares, rows.labels, (own | (rows.folds != fold)) / unit, sums)
         held, totals = rows.folds[part] == fold, np.ascontiguousarray(sums.T)
-        tested = documents.select(places[held], ALL), rows.labels[places[held]]
+        index = as_index(places[held], len(rows.labels))
+        tested = documents.select(index, ALL), rows.labels[index]
         leads[..., held], lengths[held] = _opinion_leads(*tested, totals, own / unit, phrases)
     return leads, lengths
 
