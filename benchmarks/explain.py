@@ -4,10 +4,10 @@
 
 DATA holds tabular/adult.csv.gz, tabular/credit_g.csv, text/sms_spam.csv.gz and
 text/20newsgroups.csv.gz, each with the label in its last column. Reasons are timed on a million
-resampled rows, from `explain` on. `explain` is timed beside `predict_proba` on the same rows, after checking
-that it adds up to it; adult is resampled to 100,000 rows. The cost is the mean over ten shuffles of
-stratified 10-fold cross-validation on German credit, with ten bins for each number, where a bad
-loan costs 5 and a refused good one costs 1.
+resampled rows, from `explain` on. `explain` is timed beside `predict_proba` on the same rows, after
+checking that it adds up to it; adult is resampled to 100,000 rows. The cost is the mean over ten
+shuffles of stratified 10-fold cross-validation on German credit, with ten bins for each number,
+where a bad loan costs 5 and a refused good one costs 1.
 """
 
 import argparse
