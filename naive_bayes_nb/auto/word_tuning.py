@@ -39,7 +39,7 @@ from ..likelihoods.multinomial import Complement
 from ..likelihoods.text import Text
 from ..text.documents import Documents
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #5f602876
+# %% ../../nbs/source/auto/word_tuning.ipynb #f7686e42
 def _opinion_leads(
     documents: Sparse, labels: Codes, totals: Floats, own_weight: float, phrases: Array
 ) -> tuple[Floats, Array]:
@@ -55,8 +55,9 @@ def _opinion_leads(
     own_totals = np.bincount(rows, own, n_rows)[:, None] * (labels[:, None] == range(n_classes))
     scales = inverse_shares(totals.sum(axis=0) - own_totals)
     sums, step = np.zeros((n_rows * N_BANDS, N_OPINIONS * n_classes)), 2**14 // n_classes + 1
-    for start in range(0, len(rows), step):
-        part = slice(start, start + step)
+    entries = np.flatnonzero(known)  # The others have no share.
+    for start in range(0, len(entries), step):
+        part = entries[start : start + step]
         others = totals.take(words := documents.indices[part], axis=0)
         others[np.arange(len(others)), labels[rows[part]]] -= own[part]
         evidence, bands = word_evidence(others.clip(0), scales[rows[part]], phrases[words])
