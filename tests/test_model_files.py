@@ -27,7 +27,7 @@ from naive_bayes_nb.estimators.forum import ACCOUNTS, printed_model
 
 X, Y = table_for_every_likelihood()
 COUNTS = np.random.default_rng(0).poisson(1, (len(Y), 4))
-VERSION_1 = Path(__file__).parent / "models" / "version_1"
+VERSIONS = [Path(__file__).parent / "models" / f"version_{number}" for number in (1, 2)]
 
 
 @pytest.fixture
@@ -274,7 +274,12 @@ def test_a_file_that_unpacks_past_the_limit(saved, path):
         load(path, max_bytes=10**6)
 
 
-# The files in models/version_1 are never rewritten: every release must open them as they are.
+@pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
+def released(request):
+    return request.param
+
+
+# The files in models/ are never rewritten: every release must open them as they are.
 # Each learned four rows labelled a, a, b, b. The answers are worked out by hand.
 @pytest.mark.parametrize(
     ("name", "row", "chance_of_a"),
@@ -293,18 +298,26 @@ def test_a_file_that_unpacks_past_the_limit(saved, path):
         ("CategoricalNB", [[2, 1]], 3 / 4),
     ],
 )
-def test_version_1_files(name, row, chance_of_a):
-    assert load(VERSION_1 / f"{name}.nbz").predict_proba(row)[0, 0] == pytest.approx(chance_of_a)
+def test_released_files(released, name, row, chance_of_a):
+    assert load(released / f"{name}.nbz").predict_proba(row)[0, 0] == pytest.approx(chance_of_a)
 
 
-def test_a_version_1_model_goes_on_learning():
-    model = load(VERSION_1 / "mixed.nbz").partial_fit({"colour": "g", "note": "new"}, ["a"])
+def test_a_released_model_goes_on_learning(released):
+    model = load(released / "mixed.nbz").partial_fit({"colour": "g", "note": "new"}, ["a"])
     assert model.tables(counts=True)["colour"]["a"].to_dict() == {"g": 1, "r": 2}
 
 
 @pytest.mark.parametrize("name", ["tuned", "more_likelihoods"])
-def test_version_1_files_answer_as_they_did_before_saving(name):
+def test_released_files_answer_as_they_did_before_saving(released, name):
     """These two learned simulated rows, and their answers were recorded as they were written."""
-    recorded = json.loads((VERSION_1 / "answers.json").read_text("utf-8"))
-    found = load(VERSION_1 / f"{name}.nbz").predict_proba(recorded["rows"])[:, 0]
+    recorded = json.loads((released / "answers.json").read_text("utf-8"))
+    found = load(released / f"{name}.nbz").predict_proba(recorded["rows"])[:, 0]
     assert_allclose(found, recorded[name], rtol=1e-9)
+
+
+def test_a_version_2_file_keeps_its_range_of_dates():
+    # Days 1, 3, 5 and 7 of January, so the 3rd is as a height of 2 is above.
+    found = load(VERSIONS[1] / "mixed.nbz").predict_proba(
+        [{"day": "2030-01-03"}, {"day": "2031-01-01"}]
+    )
+    assert_allclose(found[:, 0], [expit(4), 1 / 2])
