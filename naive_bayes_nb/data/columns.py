@@ -291,15 +291,15 @@ def pick(items: Sequence[Result], index: Index) -> Sequence[Result]:
     """The `items` at a slice or an array of positions."""
     return items[index] if isinstance(index, slice) else [items[i] for i in index.tolist()]
 
-# %% ../../nbs/source/data/columns.ipynb #6c6b6636
+# %% ../../nbs/source/data/columns.ipynb #23bd934d
 PLAIN_TYPES = frozenset({int, float, str, bool, type(None), np.float64, np.int64})
 
 
 class Row(Columns):
     """One row whose values are all of `PLAIN_TYPES`."""
 
-    def __init__(self, values: Sequence[Any]) -> None:
-        self.values, self.shape = values, (1, len(values))
+    def __init__(self, values: Sequence[Any], may_have_text: bool = True) -> None:
+        self.values, self.shape, self.may_have_text = values, (1, len(values)), may_have_text
 
     @cached_property
     def columns(self) -> Sequence[Column]:  # type: ignore[override]

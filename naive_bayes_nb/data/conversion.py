@@ -142,7 +142,7 @@ def _is_strict(spec: ColumnSpec) -> bool:
     """Whether even a column of plain numbers needs checking."""
     return spec.role in (Role.DATE, Role.DURATION) or bool(spec.percent)
 
-# %% ../../nbs/source/data/conversion.ipynb #9b55bd6d
+# %% ../../nbs/source/data/conversion.ipynb #94616180
 class Conversion:
     """Converts the decided columns that are read as numbers."""
 
@@ -162,7 +162,7 @@ class Conversion:
         """Whether a glance shows that the block can be read as it is."""
         if self.strict or type(block) is not Row:
             return not self.strict and type(block) is not Columns
-        for j in self.positions:
+        for j in self.positions if block.may_have_text else ():
             cell = block.values[j]
             if type(cell) is str and (self.specs[j].spelling or not PLAIN_NUMBER.fullmatch(cell)):
                 return False

@@ -219,10 +219,10 @@ def check_alignment(index: Any, column: Any, name: str, strict: bool = True) -> 
             raise ValueError(problem)
         warnings.warn(f"{problem}, as was done here", stacklevel=5)
 
-# %% ../../nbs/source/data/tables.ipynb #5a159ca8
+# %% ../../nbs/source/data/tables.ipynb #0f1ac2ed
 def _from_row(values: Sequence[Any], names: Names) -> Table:
-    if PLAIN_TYPES.issuperset(map(type, values)):
-        return Table(Row(values), names)
+    if (types := set(map(type, values))) <= PLAIN_TYPES:
+        return Table(Row(values, str in types), names)
     return Table(Columns([as_column([value]) for value in values], 1), names)
 
 
@@ -230,7 +230,7 @@ def _from_records(rows: Sequence[Mapping[Hashable, Any]], schema: Schema | None)
     names: Names = list(rows[0] if len(rows) == 1 else dict.fromkeys(chain.from_iterable(rows)))
     if schema is not None:
         if names == schema.names and len(rows) == 1:
-            return _from_row(list(rows[0].values()), names)
+            return _from_row(list(rows[0].values()), schema.names)
         of_words = not schema.learning and schema.is_bag and not isinstance(schema.names, range)
         names = schema.names if of_words or set(names) <= set(schema.names) else schema.match(names)
     if len(rows) == 1:
@@ -375,7 +375,7 @@ def _open(X: Any, schema: Schema | None) -> Table:
         raise _not_a_table(f"a {type(X).__name__}")
     return _from_array(np.asarray(X), schema)
 
-# %% ../../nbs/source/data/tables.ipynb #7f6ee98b
+# %% ../../nbs/source/data/tables.ipynb #60747c4b
 def _warn_of_names(offered: Names, expected: Names) -> None:
     if (has_names := _all_strings(offered)) != _all_strings(expected):
         problem = (
@@ -402,7 +402,7 @@ def match_table(X: Any, schema: Schema | None = None, *, by_position: bool = Fal
             f"X has {len(table.names)} features, "
             f"but NaiveBayes is expecting {len(schema.names)} features as input"
         )
-    if schema.by_position and table.names != schema.names:
+    if schema.by_position and table.names is not schema.names and table.names != schema.names:
         _warn_of_names(table.names, schema.names)
     if not isinstance(schema.names, range):
         table.names = schema.names

@@ -5,17 +5,18 @@
 # %% auto #0
 __all__ = ['Reasons']
 
-# %% ../../nbs/source/explain/reasons.ipynb #aa15c951
+# %% ../../nbs/source/explain/reasons.ipynb #6140f86d
 from collections.abc import Hashable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from ..core.blocks import Block, Sparse, checked, without_gaps
-from ..core.kernels import Array, Floats, kernel, run_shards
+from ..core.kernels import Array, Floats, kernel, run_shards, thread_count
 from ..core.linear import Linear
-from ..data.columns import Column, Columns, to_levels
+from ..data.columns import Columns, to_levels
 from ..data.tables import Table
 from .evidence import difference
 from ..model.factor import Factor
@@ -57,7 +58,7 @@ def _offer_draws(rows: Array, draws: Array, odds: Floats, items: Array, sizes: F
         if abs(odds[k]) > abs(sizes[-1, rows[k]]):
             _keep(draws[k], odds[k], rows[k], items, sizes)
 
-# %% ../../nbs/source/explain/reasons.ipynb #14cab589
+# %% ../../nbs/source/explain/reasons.ipynb #3c5fb49a
 def _offer(
     block: Block, factor: Factor, names: Array, sides: Array, items: Array, sizes: Floats
 ) -> None:
@@ -77,26 +78,35 @@ def _offer(
         _offer_columns(scores, ends, names, sides, items, sizes)
 
 
-def _take(column: Column, rows: Array) -> Array:
-    if isinstance(column, np.ndarray) and column.dtype.kind in "biufO":
-        return column[rows]
-    is_few = 4 * len(rows) < len(column)
-    codes, levels = to_levels(column.take(rows) if is_few else column)
-    return np.fromiter(levels, object, len(levels)).take(codes if is_few else codes[rows])
+@kernel
+def _by_column(items: Array, owners: Array, width: int) -> tuple[Array, Array, Array]:
+    """The flat places and the rows of (k, rows) items, sorted by column, and where each starts."""
+    starts = np.zeros(width + 2, np.intp)
+    for item in items.ravel():
+        if item >= 0:
+            starts[owners[item] + 2] += 1
+    starts = starts.cumsum()
+    order, rows = np.empty(starts[-1], np.intp), np.empty(starts[-1], np.intp)
+    for place in range(len(items)):
+        for row, item in enumerate(items[place]):
+            if item >= 0:
+                at = starts[owners[item] + 1]
+                order[at], rows[at] = place * items.shape[1] + row, row
+                starts[owners[item] + 1] += 1
+    return order, rows, starts[:-1]
 
 
-def _cells(block: Block, rows: Array, positions: Array) -> Array:
-    """The cell at each row and position, as the user gave it."""
-    if not isinstance(block, Columns):
-        matrix = block.to_scipy() if isinstance(block, Sparse) else block.numbers()
-        return np.asarray(matrix[rows, positions] if len(rows) else [])
-    cells, order = np.empty(len(rows), object), positions.argsort(kind="stable")
-    for j, places in enumerate(np.split(order, np.bincount(positions).cumsum()[:-1])):
-        if len(places):
-            cells[places] = _take(block.columns[j], rows[places])
-    return cells
+def _cells(block: Block, position: int, rows: Array) -> tuple[Array, Array]:
+    """Some rows of one column, as the user gave them: a code for each, and the codes' values."""
+    column = block.columns[position] if isinstance(block, Columns) else block.numbers()[:, position]
+    is_array = isinstance(column, np.ndarray)
+    if is_array and column.dtype.kind in "fO":
+        return np.arange(len(rows)), column[rows].astype(object)
+    take_first = is_array or 4 * len(rows) < len(column)
+    codes, levels = to_levels(column.take(rows) if take_first else column)
+    return codes if take_first else codes[rows], np.fromiter(levels, object, len(levels))
 
-# %% ../../nbs/source/explain/reasons.ipynb #dfcbf794
+# %% ../../nbs/source/explain/reasons.ipynb #45c26e66
 class Reasons:
     """Finds each row's strongest items. Columns are numbered by position, and words after them."""
 
@@ -136,20 +146,32 @@ class Reasons:
             run_shards(search, self.table.shards([f.columns for f in factors], extra, n_jobs))
         return items, sizes
 
-    def values(self, items: Array) -> Array:
+    def values(self, items: Array, n_jobs: int | None) -> Array:
         """The word or the cell that each of the (k, rows) items stands for."""
-        values, width, flat = np.empty(items.size, object), len(self.model.names), items.ravel()
-        places = np.flatnonzero((flat >= 0) & (flat < width))
-        positions = flat[places].astype(np.min_scalar_type(width))
-        values[places] = _cells(
-            self.table.source or self.table.block, places % items.shape[1], positions
-        )
-        for factor, names in zip(self.model.factors, self.names, strict=True):
-            if names[0] >= width:
-                places = np.flatnonzero((names[0] <= flat) & (flat <= names[-1]))
-                codes, slots = pd.factorize(flat[places] - names[0])
-                values[places] = np.array(factor.reader.item_names(slots), object)[codes]
-        return values.reshape(items.shape)
+        block, flat, n_rows = self.table.source or self.table.block, items.ravel(), items.shape[1]
+        width, numbered = len(self.model.names), zip(self.model.factors, self.names, strict=True)
+        words = {f.positions[0]: (f, names[0]) for f, names in numbered if names[0] >= width}
+        if isinstance(block, Sparse) and items.size:
+            cells = block.to_scipy()[np.arange(len(flat)) % n_rows, flat.clip(0)].astype(object)
+            return np.where(items >= 0, cells.reshape(items.shape), np.array(None))
+        order, rows, stops = _by_column(items, self.owners, width)
+        spans = {j: slice(stops[j], stops[j + 1]) for j in np.flatnonzero(np.diff(stops)).tolist()}
+
+        def look_up(j: int) -> tuple[Array, Array]:
+            if j not in words:
+                return _cells(block, j, rows[spans[j]])
+            factor, first = words[j]
+            codes, slots = pd.factorize(flat[order[spans[j]]] - first)
+            return codes, np.array(factor.reader.item_names(slots), object)
+
+        codes, pool, start = np.zeros(len(flat), np.intp), [np.array([None])], 1
+        with ThreadPoolExecutor(thread_count(n_jobs)) as threads:
+            for span, (own, values) in zip(
+                spans.values(), threads.map(look_up, spans), strict=True
+            ):
+                codes[order[span]], start = own + np.intp(start), start + len(values)
+                pool.append(values)
+        return np.concatenate(pool).take(codes).reshape(items.shape)
 
     def frame(self, sides: Array, k: int, n_jobs: int | None) -> pd.DataFrame:
         """For each row, the two classes compared, and `k` columns with their values and sizes."""
@@ -157,14 +179,16 @@ class Reasons:
         classes = pd.Index(list(self.model.classes.tolist()), tupleize_cols=False)
         names, owners = (
             pd.Index(list(self.model.names), tupleize_cols=False),
-            np.append(self.owners, -1),
+            np.append(self.owners, -1).astype(np.min_scalar_type(-len(self.model.names))),
         )
         frame: dict[Hashable, object] = {
-            title: pd.Categorical.from_codes(side, classes)
+            title: pd.Categorical.from_codes(side, classes, validate=False)
             for title, side in zip(("towards", "against"), sides, strict=True)
         }
-        for place, values in enumerate(self.values(items)):
-            frame[f"column_{place + 1}"] = pd.Categorical.from_codes(owners[items[place]], names)
+        for place, values in enumerate(self.values(items, n_jobs)):
+            frame[f"column_{place + 1}"] = pd.Categorical.from_codes(
+                owners.take(items[place]), names, validate=False
+            )
             frame[f"value_{place + 1}"] = pd.Series(values, dtype=object, copy=False)
             frame[f"size_{place + 1}"] = sizes[place]
         result = pd.DataFrame(frame, copy=False)
