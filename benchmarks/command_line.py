@@ -146,6 +146,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="a place for about 4 GB of scratch files")
     parser.add_argument("--save", action="store_true")
     arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
     folder, program = arguments.folder, Path(sys.executable).with_name("naive-bayes")
     small, data = folder / "small.csv", folder / "large.csv"
     model, pickled = folder / "model.nbz", folder / "model.pickle"

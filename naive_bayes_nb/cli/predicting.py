@@ -5,11 +5,10 @@
 # %% auto #0
 __all__ = ['N_REASONS', 'predictions']
 
-# %% ../../nbs/source/cli/predicting.ipynb #e8867e23
+# %% ../../nbs/source/cli/predicting.ipynb #07de95b4
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc

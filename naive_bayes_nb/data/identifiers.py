@@ -6,7 +6,7 @@
 __all__ = ['FEW', 'MOST_REPEATS', 'MANY_LEVELS', 'is_id_name', 'may_be_id_name', 'handed_out', 'is_code', 'is_prose',
            'tokens_recur']
 
-# %% ../../nbs/source/data/identifiers.ipynb #11981280
+# %% ../../nbs/source/data/identifiers.ipynb #5e5a2283
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable
@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.kernels import Array
-from .columns import STRING, sample_rows
+from .columns import sample_rows
 from .spellings import has_character
 from ..text.analysis import Analyser
 
