@@ -45,11 +45,9 @@ website:
             - auto: book/*0[5-9]_*.ipynb
             - auto: book/*1[01]_*.ipynb
         - section: "Book: in use"
-          contents: book/*1[2-8]_*.ipynb
+          contents: book/*1[2-9]_*.ipynb
         - section: "Book: applications"
-          contents:
-            - auto: book/*19_*.ipynb
-            - auto: book/*2[0-9]_*.ipynb
+          contents: book/*2[0-9]_*.ipynb
         - section: Reference
           contents: reference/*.ipynb
     - id: source

@@ -91,7 +91,7 @@ def _overall(rows: Floats, mean: Floats, squares: Floats, ddof: float) -> Floats
 
 _ROUNDING = 2 * math.ulp(1)
 
-# %% ../../nbs/source/core/moments.ipynb #2d5d231d
+# %% ../../nbs/source/core/moments.ipynb #59c38d61
 class Moments(Statistic):
     """The statistic of means and spreads, for each column in each class.
 
@@ -117,7 +117,7 @@ class Moments(Statistic):
     ([[1.0], [6.0]], [[2.0], [8.0]])
     """
 
-    signed = ("origin", "offset")
+    signed = unweighted = ("origin", "offset")
 
     def __init__(self, n_classes: int, n_columns: int) -> None:
         self.rows, self.origin, self.offset, self.squares = np.zeros((4, n_classes, n_columns))

@@ -65,12 +65,13 @@ def add_slots(ours: Floats, our_slots: Index, theirs: Floats, their_slots: Index
     else:
         _add_at(ours, our_slots.astype(np.intp), theirs, np.arange(theirs.shape[1])[their_slots])
 
-# %% ../../nbs/source/core/statistic.ipynb #955461e9
+# %% ../../nbs/source/core/statistic.ipynb #01bb6b63
 class Statistic(ABC):
     """What is kept of the rows of each class."""
 
     default_reader: ClassVar[type[Reader]] = Reader
     signed: ClassVar[tuple[str, ...]] = ()  # The arrays that may hold negative numbers.
+    unweighted: ClassVar[tuple[str, ...]] = ()  # Those that stay as they are if all weights double.
 
     @classmethod
     @abstractmethod
@@ -138,6 +139,13 @@ class Statistic(ABC):
     def copy(self) -> Self:
         """A statistic that shares no memory with this one."""
         return self._with_state(np.copy)
+
+    def scaled(self, factor: float) -> Self:
+        """The statistic of the same rows, with every weight multiplied by `factor`."""
+        scaled = self.copy()
+        for name, array in scaled.state().items():
+            array *= 1 if name in self.unweighted else factor
+        return scaled
 
     def take(self, slots: Index) -> Self:
         """Only these slots. It may share memory with this statistic."""
