@@ -361,3 +361,34 @@ def test_a_frame_of_sparse_columns_stays_sparse(make):
     tracemalloc.stop()
     assert peak < 20_000 * 500 * 8 / 3
     assert_allclose(model.predict_proba(X[:50]), expected)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint8", "float32", "float16"])
+@pytest.mark.parametrize("n_rows", [30, 400])
+def test_a_matrix_of_counts_is_read_as_its_columns_are(dtype, n_rows):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(np.geomspace(0.1, 150, 70), (n_rows, 70)).astype(dtype)
+    columns = {f"x{j}": column for j, column in enumerate(counts.T)}
+    columns |= {"shop_id": rng.integers(200, size=n_rows).astype(dtype)}
+    y = np.arange(n_rows) % 2
+    as_matrix = NaiveBayes().fit(pd.DataFrame(columns), y)
+    assert as_matrix.features_ == NaiveBayes().fit(columns, y).features_
+
+
+@pytest.mark.parametrize("narrow", ["float32", "Float32", "float32[pyarrow]"])
+@pytest.mark.parametrize("columns", [["dose", "code"], ["code", "ward", "day", "dose", "old"]])
+def test_a_frame_of_one_row_keeps_its_types(narrow, columns):
+    """As a float64, the first dose would lie above its cut, and the codes would be equal."""
+    X = pd.DataFrame(
+        {
+            "dose": pd.array([0.1, 0.3, None, 0.2], narrow),
+            "code": 2**60 + np.array([0, 1, 1, 0]),
+            "ward": ["a", None, "b", "b"],
+            "day": pd.to_datetime(["2024-01-01", "2024-03-01", None, "2024-02-01"], utc=True),
+            "old": [True, False, False, True],
+        }
+    )
+    model = NaiveBayes({"dose": Binned([0.1]), "code": Categorical()}).fit(X[columns], [0, 1, 1, 0])
+    for frame in (X[columns], X):
+        one_by_one = np.vstack([model.predict_proba(frame.iloc[[i]]) for i in range(len(X))])
+        np.testing.assert_allclose(one_by_one, model.predict_proba(X), rtol=1e-12)

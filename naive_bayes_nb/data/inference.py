@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['Specs', 'Figures', 'choose_specs', 'decide', 'check_anything_left']
 
-# %% ../../nbs/source/data/inference.ipynb #feff7251
+# %% ../../nbs/source/data/inference.ipynb #3cc5fbdd
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.blocks import LARGEST, Block, Dense, row_major
-from ..core.kernels import Array, Floats
+from ..core.kernels import KERNEL_TYPES, Array, Floats
 from ..core.likelihood import Likelihood
 from .columns import Columns
 from .conventions import Fit, Spellings, fit_spellings
@@ -30,7 +31,7 @@ from naive_bayes_nb.data.identifiers import (
     tokens_recur,
 )
 from .profiles import SHAPED_ROWS, ColumnProfile, TableProfile, profile_table
-from .shapes import cuts_around_spikes, plain_bells, why_no_bell
+from .shapes import cuts_around_spikes, plain_bells, whole_bells, why_no_bell
 from .specs import FIGURES, Alike, ColumnSpec, Role, runs
 from .spellings import POINT, cells_with, read_cells, spells_dates
 from .tables import Names, Table
@@ -42,11 +43,13 @@ from ..likelihoods.gaussian import Gaussian
 from ..likelihoods.multinomial import Multinomial
 from ..likelihoods.text import Text
 
-# %% ../../nbs/source/data/inference.ipynb #9d31181f
+# %% ../../nbs/source/data/inference.ipynb #722a72df
 def _holds_figures(profile: ColumnProfile, fit: Fit, name: Hashable) -> bool:
     """Whether a column with text in it is one of numbers or dates."""
     text, numbers = profile.counts[Role.TEXT], fit.readings[fit.spelling]
     typed = [part for role, part in profile.counts.items() if role != Role.TEXT]
+    if not fit.readable and not typed:
+        return False
     right, wrong = np.isfinite(numbers), np.isinf(numbers)
     n_right = len(np.unique(numbers[right])) + sum(len(part.values) for part in typed)
     dated = spells_dates(fit.spelling)
@@ -114,11 +117,12 @@ def _figures(profile: ColumnProfile, fit: Fit | None, spelling: str | None) -> F
     role = max(parts, key=lambda role: parts[role].n_cells)
     return Figures(role, parts[role], percent)
 
-# %% ../../nbs/source/data/inference.ipynb #1db62366
+# %% ../../nbs/source/data/inference.ipynb #53931f45
 def _inferred(role: Role, likelihood: Likelihood | None, reason: str) -> ColumnSpec:
     return ColumnSpec(role, likelihood, reason=reason, decided=True)
 
 
+_binned = lru_cache(256)(Binned)  # Columns of counts share a few sets of cuts.
 _GAUSSIAN, _IN_RANGE = Gaussian(), Gaussian(extrapolate=False)
 _OPEN, _BELL = ColumnSpec(), _inferred(Role.NUMBER, _GAUSSIAN, "numbers")
 _FLAG = _inferred(Role.FLAG, Bernoulli(), "only two values, such as 0 and 1")
@@ -127,6 +131,8 @@ _FLAG = _inferred(Role.FLAG, Bernoulli(), "only two values, such as 0 and 1")
 def _are_times(values: Floats) -> bool:
     """Whether increasing whole numbers look like years, months, days or moments."""
     first, last = values[0], values[-1]
+    if first < 1900:
+        return False
     if any(1.1e9 < first / unit < last / unit - 3600 < 2.2e9 for unit in (1, 1e3, 1e6, 1e9)):
         return True
     for year in (1, 1e2, 1e4, 1e8, 1e10):  # The place of the year's last digit.
@@ -152,11 +158,11 @@ def _infer_figures(figures: Figures, name: Hashable, alone: bool, as_text: bool)
         if are_times:
             return _inferred(role, _IN_RANGE, held)
     if why := why_no_bell(values, counts.weights):
-        binned = Binned(cuts_around_spikes(values, counts.weights).tolist())
+        binned = _binned(cuts_around_spikes(values, counts.weights))
         return _inferred(role, binned, f"{held}, but no bell: {why}")
     return _inferred(role, _GAUSSIAN, held)
 
-# %% ../../nbs/source/data/inference.ipynb #d4fc64dc
+# %% ../../nbs/source/data/inference.ipynb #01af7a19
 def _infer_levels(
     n_distinct: float, n_cells: int, why_dropped: str, declared: tuple[Hashable, ...] = ()
 ) -> ColumnSpec:
@@ -187,7 +193,8 @@ def _infer(
     in_words = profile.categorical or Role.TEXT in profile.counts or Role.CATEGORY in profile.counts
     if figures is None or (in_words and not fit):
         return _infer_words(profile, name)
-    return replace(_infer_figures(figures, name, alone, bool(fit)), percent=figures.percent)
+    spec = _infer_figures(figures, name, alone, bool(fit))
+    return replace(spec, percent=figures.percent) if figures.percent else spec
 
 # %% ../../nbs/source/data/inference.ipynb #60234822
 def _complete(
@@ -264,26 +271,31 @@ def choose_specs(
         chosen[j] = chosen[j - 1] if spec == chosen[j - 1] else spec
     return tuple(chosen), spellings
 
-# %% ../../nbs/source/data/inference.ipynb #166eaf1f
-def _screen(cells: Array) -> list[ColumnSpec]:
+# %% ../../nbs/source/data/inference.ipynb #c4a322c9
+def _screen(cells: Array, most_values: int) -> list[ColumnSpec]:
     """A spec for each of some columns of a matrix: a flag's, a bell's, or an open one."""
     if all(((part == 0) | (part == 1)).all() for part in (cells[0], cells)):
         return [_FLAG] * cells.shape[1]
-    return [_BELL if is_bell else _OPEN for is_bell in plain_bells(row_major(cells)).tolist()]
+    cells = cells if cells.dtype in KERNEL_TYPES else row_major(cells)
+    are_whole = (cells[0] == np.floor(cells[0])).all()
+    bells = whole_bells(cells, most_values) if are_whole else plain_bells(row_major(cells))
+    return [_BELL if is_bell else _OPEN for is_bell in bells.tolist()]
 
 
-def _screened(specs: Specs, block: Block) -> Specs:
+def _screened(specs: Specs, block: Block, has_names: bool) -> Specs:
     """The specs, if all are open, with those decided that need no profile."""
     n_rows, all_open = block.shape[0], type(specs) is Alike and specs[0] == _OPEN
     if not (all_open and isinstance(block, Dense) and 0 < n_rows <= SHAPED_ROWS):
         return specs
     groups = np.array_split(block.values, min(block.values.size // 2**22 + 1, len(specs)), axis=1)
-    return tuple(chain.from_iterable(map(_screen, groups)))
+    most_values = min(n_rows // 2, MANY_LEVELS) if has_names else n_rows  # More may be identifiers.
+    return tuple(chain.from_iterable(_screen(cells, most_values) for cells in groups))
 
-# %% ../../nbs/source/data/inference.ipynb #0e8f1ea0
+# %% ../../nbs/source/data/inference.ipynb #003cf469
 def decide(specs: Specs, table: Table, weights: Floats | None) -> tuple[Specs, Table]:
     """The specs that this table decides, and the table with those columns ready to be read."""
-    specs = _screened(specs, table.block) if weights is None else specs
+    if weights is None:
+        specs = _screened(specs, table.block, not isinstance(table.names, range))
     if all(spec.decided for spec, _ in runs(specs)):
         return specs, table
     if type(specs) is Alike and not isinstance(table.block, Columns) and not specs[0].needs_values:

@@ -117,7 +117,7 @@ def _with_telling_cells(sample: ValueCounts, cells: Values, weights: Floats | No
         n_distinct = max(len(cells) - repeats, n_distinct)
     return replace(both, n_cells=len(cells), n_distinct=n_distinct)
 
-# %% ../../nbs/source/data/profiles.ipynb #ed08a16e
+# %% ../../nbs/source/data/profiles.ipynb #78e5cf7f
 def _is_enough(sample: ValueCounts, large: bool) -> bool:
     """Whether a sample of words settles what they are."""
     values = sample.values
@@ -136,7 +136,8 @@ def _shows_shape(sample: ValueCounts, column: Column) -> bool:
         return True
     cells = to_numbers(column)
     sample += ValueCounts.of(np.array([np.fmin.reduce(cells), np.fmax.reduce(cells)], np.float64))
-    return not why_no_bell(sample.values.clip(-LARGEST, LARGEST), sample.weights, margin=1.3)
+    values = sample.values.astype(np.float64).clip(-LARGEST, LARGEST)
+    return not why_no_bell(values, sample.weights, margin=1.3)
 
 # %% ../../nbs/source/data/profiles.ipynb #8a59133f
 def _from_sample(column: Column, weights: Floats | None, large: bool) -> CountsByType | None:

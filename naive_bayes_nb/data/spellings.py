@@ -17,7 +17,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from ..core.kernels import Array, Floats
 
-# %% ../../nbs/source/data/spellings.ipynb #b981e4e1
+# %% ../../nbs/source/data/spellings.ipynb #73c9aa4e
 POINT, COMMA, ISO = "1,234.5", "1.234,5", "ISO8601"
 UNREADABLE = np.inf
 
@@ -47,14 +47,17 @@ def cells_with(cells: pa.LargeStringArray, character: str) -> Array:
     return np.asarray(pc.match_substring(cells, character).fill_null(False))
 
 
+_MARKS, _NULL = pa.array(MARKS, pa.large_string()), pa.scalar(None, pa.large_string())
+
+
 def _tidy(cells: pa.Array) -> pa.Array:
     """The cells in plain characters and trimmed, with nulls for the marks."""
     cells = pc.utf8_trim_whitespace(cells)
     cells = pc.if_else(pc.greater(pc.binary_length(cells), 400), "too long to be a number", cells)
     cells = pc.utf8_normalize(cells, form="NFKC")
-    return pc.if_else(pc.is_in(pc.utf8_lower(cells), pa.array(MARKS, cells.type)), None, cells)
+    return pc.if_else(pc.is_in(pc.utf8_lower(cells), _MARKS), _NULL, cells)
 
-# %% ../../nbs/source/data/spellings.ipynb #dc95574f
+# %% ../../nbs/source/data/spellings.ipynb #9cb6cf8c
 _CURRENCY = r"(?:(?:us|[acr])?\p{Sc}|usd|eur|gbp|chf|jpy|cny|inr|cad|aud|kr\.?|zł|円|元)"
 _REWRITES = [
     ("[\N{MINUS SIGN}\N{EN DASH}]", "-"),
@@ -76,7 +79,7 @@ def _numbers(cells: pa.Array, spelling: str) -> Floats:
     cells = pc.utf8_lower(cells)
     for pattern, replacement in _REWRITES:
         cells = pc.replace_substring_regex(cells, pattern, replacement)
-    cells = pc.if_else(pc.equal(cells, "-"), None, cells)
+    cells = pc.if_else(pc.equal(cells, "-"), _NULL, cells)
     fits = pc.match_substring_regex(cells, _number_pattern(group, point))
     digits = pc.replace_substring_regex(pc.if_else(fits, cells, "inf"), f"[{group} '%+]", "")
     numbers = pc.replace_substring(digits, point, ".").cast(pa.float64())

@@ -154,7 +154,7 @@ def _wanted(offered: Names, schema: Schema | None) -> Names:
         raise ValueError(f"X has more than one column named {repeated[0]!r}")
     return offered if schema is None else schema.match(offered)
 
-# %% ../../nbs/source/data/tables.ipynb #40627d20
+# %% ../../nbs/source/data/tables.ipynb #5d8078bb
 def _from_columns(
     source: Any, offered: Names, n_rows: int, schema: Schema | None, index: Any = None
 ) -> Table:
@@ -190,9 +190,35 @@ def _sparse_block(frame: pd.DataFrame, names: Names) -> Sparse:
     parts = np.concatenate(values), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
     return Sparse.of(sparse.csc_array(parts, (len(frame), len(names))).tocsr())
 
+# %% ../../nbs/source/data/tables.ipynb #6e7a92dc
+def _from_row(values: Sequence[Any], names: Names, index: Any = None) -> Table:
+    if (types := set(map(type, values))) <= PLAIN_TYPES:
+        return Table(Row(values, str in types), names, index)
+    return Table(Columns([as_column([value]) for value in values], 1), names, index)
+
+
+def _only_row(frame: pd.DataFrame) -> list[Any] | None:
+    """The cells of a frame of one row, if pandas can hand them over with their types."""
+    try:
+        row = frame.iloc[0].values
+    except pa.ArrowInvalid:
+        return None
+    if row.dtype.kind == "O":
+        cells: list[Any] = row.tolist()
+    elif _is_one_array(frame) or _is_sparse(frame):
+        return None
+    else:  # In `row`, numbers of several types have become one.
+        cells = [frame.iat[0, j] for j in range(len(row))]
+    was_arrow = [cell for cell in cells if type(cell) is float and cell == cell]
+    return None if was_arrow else cells  # Arrow hands over a float32 as a plain float.
+
 
 def _from_pandas(frame: pd.DataFrame, schema: Schema | None) -> Table:
     offered = frame.columns.tolist()
+    if len(frame) == 1 and schema and not schema.learning and (cells := _only_row(frame)):
+        if (names := _wanted(offered, schema)) != offered:
+            cells = list(map(dict(zip(offered, cells, strict=True)).get, names))
+        return _from_row(cells, names, frame.index)
     if _is_one_array(frame) and _wanted(offered, schema) == offered:
         return Table(Dense(frame.to_numpy()), offered, frame.index)
     if _is_sparse(frame):
@@ -219,13 +245,7 @@ def check_alignment(index: Any, column: Any, name: str, strict: bool = True) -> 
             raise ValueError(problem)
         warnings.warn(f"{problem}, as was done here", stacklevel=5)
 
-# %% ../../nbs/source/data/tables.ipynb #0f1ac2ed
-def _from_row(values: Sequence[Any], names: Names) -> Table:
-    if (types := set(map(type, values))) <= PLAIN_TYPES:
-        return Table(Row(values, str in types), names)
-    return Table(Columns([as_column([value]) for value in values], 1), names)
-
-
+# %% ../../nbs/source/data/tables.ipynb #6af3fc2a
 def _from_records(rows: Sequence[Mapping[Hashable, Any]], schema: Schema | None) -> Table:
     names: Names = list(rows[0] if len(rows) == 1 else dict.fromkeys(chain.from_iterable(rows)))
     if schema is not None:

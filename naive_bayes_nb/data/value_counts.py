@@ -18,7 +18,7 @@ from .conventions import N_TRIED, fit_spellings
 from .identifiers import is_code
 from .spellings import cells_with
 
-# %% ../../nbs/source/data/value_counts.ipynb #0a636b40
+# %% ../../nbs/source/data/value_counts.ipynb #2b07b5a2
 MOST_VALUES, KEPT_VALUES = 2**16, 2**14
 Values = Any  # NumPy numbers or Arrow strings.
 
@@ -40,9 +40,10 @@ def telling_cells(values: Values) -> Array:
 
 def known_cells(cells: Values, weights: Floats | None) -> tuple[Values, Floats | None]:
     """The cells that are not missing, and their weights."""
-    known = cells == cells if isinstance(cells, np.ndarray) else np.asarray(cells.is_valid())
-    if known.all():
+    are_numbers = isinstance(cells, np.ndarray)
+    if not (cells.dtype.kind == "f" and np.isnan(cells).any() if are_numbers else cells.null_count):
         return cells, weights
+    known = cells == cells if are_numbers else np.asarray(cells.is_valid())
     return cells.take(np.flatnonzero(known)), None if weights is None else weights[known]
 
 
@@ -50,7 +51,7 @@ def _join(first: Values, second: Values) -> Values:
     join = np.concatenate if isinstance(first, np.ndarray) else pa.concat_arrays
     return join([first, second])
 
-# %% ../../nbs/source/data/value_counts.ipynb #018ea758
+# %% ../../nbs/source/data/value_counts.ipynb #fa554104
 @dataclass(frozen=True, slots=True)
 class ValueCounts:
     """Distinct numbers in increasing order, or distinct strings, and the weight of each."""
@@ -67,6 +68,10 @@ class ValueCounts:
         if not isinstance(cells, np.ndarray):
             encoded = cells.dictionary_encode()
             values, totals = encoded.dictionary, np.bincount(encoded.indices.to_numpy(), weights)
+        elif cells.dtype.kind == "i" and len(cells) and 0 <= np.bitwise_or.reduce(cells) < 2**12:
+            totals = np.bincount(cells, weights)  # Counting by position is quicker than sorting.
+            values = totals.nonzero()[0]
+            totals = totals[values]
         elif weights is None:
             values, totals = np.unique(cells, return_counts=True)
         else:
