@@ -201,3 +201,35 @@ def test_a_batch_takes_the_smoothing_and_priors_as_they_stand():
     model.set_params(alpha=2, priors={"a": 0.5, "b": 0.3, "c": 0.2}).partial_fit({"x": "p"}, ["c"])
     joint = np.exp(model.predict_joint_log_proba({"x": "p"}))
     np.testing.assert_allclose(joint, [[0.5 * 3 / 5, 0.3 * 2 / 5, 0.2 * 3 / 5]])
+
+
+def test_decay_equals_lighter_rows():
+    model = NaiveBayes(FEATURES).fit(**batch(np.arange(40)))
+    assert model.decay(0.5).decay(0.6) is model
+    model.partial_fit(**batch(np.arange(40, len(X))))
+    whole = NaiveBayes(FEATURES).fit(X, Y, WEIGHTS * np.where(np.arange(len(X)) < 40, 0.3, 1))
+    np.testing.assert_allclose(model.predict_joint_log_proba(X), whole.predict_joint_log_proba(X))
+
+
+@pytest.mark.parametrize(
+    "kind", [BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB]
+)
+def test_the_scikit_learn_classes_decay(kind):
+    counts = np.random.default_rng(0).poisson(1, (len(Y), 4))
+    decayed, lighter = kind().fit(counts, Y).decay(0.1), kind().fit(counts, Y, [0.1] * len(Y))
+    np.testing.assert_allclose(decayed.predict_proba(counts), lighter.predict_proba(counts))
+
+
+def test_decayed_rows_are_forgotten_at_their_present_weight():
+    model = NaiveBayes(COUNTING).fit(X, Y).decay(0.3)
+    with pytest.raises(ValueError, match="not all learned"):
+        model.forget(X[40:], Y[40:])
+    model.forget(X[40:], Y[40:], 0.3)
+    rest = NaiveBayes(COUNTING).fit(X[:40], Y[:40], 0.3)
+    np.testing.assert_allclose(model.predict_proba(X[:40]), rest.predict_proba(X[:40]))
+
+
+@pytest.mark.parametrize("factor", [0, -0.5, 1.5, np.nan, "0.5", None, [0.5]])
+def test_a_decay_factor_is_a_share(factor):
+    with pytest.raises(ValueError, match="above 0 and at most 1"):
+        NaiveBayes(FEATURES).fit(X, Y).decay(factor)

@@ -307,6 +307,15 @@ def test_a_released_model_goes_on_learning(released):
     assert model.tables(counts=True)["colour"]["a"].to_dict() == {"g": 1, "r": 2}
 
 
+def test_a_released_tuned_model_learns_and_forgets(released):
+    recorded = json.loads((released / "answers.json").read_text("utf-8"))
+    model = load(released / "tuned.nbz")
+    rows = pd.DataFrame(recorded["rows"]).filter(model.feature_names_in_)
+    y = model.classes_[[0] * len(rows)]
+    assert model.partial_fit(rows, y).predict_proba(rows)[:, 0].sum() > sum(recorded["tuned"])
+    assert_allclose(model.forget(rows, y).predict_proba(rows)[:, 0], recorded["tuned"])
+
+
 @pytest.mark.parametrize("name", ["tuned", "more_likelihoods"])
 def test_released_files_answer_as_they_did_before_saving(released, name):
     """These two learned simulated rows, and their answers were recorded as they were written."""

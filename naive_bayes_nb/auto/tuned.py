@@ -38,7 +38,7 @@ def class_offsets(offsets: tuple[float, ...], n_classes: int) -> Floats:
         raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
     return np.array(offsets, np.float64)
 
-# %% ../../nbs/source/auto/tuned.ipynb #e4832031
+# %% ../../nbs/source/auto/tuned.ipynb #01f58b67
 @dataclass(frozen=True, repr=False)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -61,6 +61,7 @@ class Tuned(Likelihood):
 
     statistic = Counts
     reader = TunedSlots
+    per_class = ("offsets", "cycles")
 
     def __post_init__(self) -> None:
         n_bins = len(self.grid.cuts) + 1 if isinstance(self.grid, Binned) else 0

@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['RARE', 'OwnBins', 'OwnLevels', 'in_rows', 'class_shares', 'TunedPair', 'TunedCells', 'TunedSlots']
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #9ff13cd3
-from collections.abc import Hashable, Iterable, Sequence
+# %% ../../nbs/source/auto/tuned_slots.ipynb #f0e24158
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property, partial
-from itertools import chain, product
+from itertools import chain, islice, product
 from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
@@ -17,15 +17,15 @@ from .calendar import CYCLES
 from .recipes import FIRST, MISSING, OTHER, SIDE, Interaction, Scale
 from ..core import readers
 from ..core.bins import Bins, Grid
-from ..core.blocks import ALL, Block, Index, as_index, by_column
+from ..core.blocks import ALL, Block, Index, by_column
 from ..core.cells import CellError, is_missing
 from ..core.counts import Counts
 from ..core.kernels import Array, Codes, Floats, kernel
 from ..core.levels import SKIPPED, Levels
 from ..core.lookup import Lookup
-from ..core.readers import Placeholder, Reader, Route, Unseen
+from ..core.readers import Placeholder, Reader, Route, State, Unseen
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #cfecc133
+# %% ../../nbs/source/auto/tuned_slots.ipynb #90d103d0
 class OwnBins(Bins):
     """Reads numbers as each column's own slots. The one that `Bins` skips is `MISSING`."""
 
@@ -35,25 +35,26 @@ class OwnBins(Bins):
 
 
 class OwnLevels(Levels):
-    """Reads declared levels as each column's own slots."""
+    """Reads levels, with one slot for missing cells between the declared levels and new ones."""
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)
+        self.missing, self.size = self.size, self.size + 1
         places = (range(FIRST, FIRST + len(levels)) for levels in self.declared)
-        # Missing cells are looked up as one past the last level.
-        self._own_slots = np.array([OTHER, *chain.from_iterable(places), MISSING], np.uint32)
+        self._own_slots = np.array([OTHER, *chain.from_iterable(places), MISSING, OTHER], np.uint32)
 
     def look_up(self, levels: Sequence[Iterable[Hashable]]) -> Codes:
         slots, values = super().look_up(levels), list(chain.from_iterable(levels))
-        slots[[k for k in np.flatnonzero(slots == SKIPPED) if is_missing(values[k])]] = self.size
+        slots[[k for k in np.flatnonzero(slots == SKIPPED) if is_missing(values[k])]] = self.missing
         return slots
 
     def read_grid(self, cells: Array) -> Codes | None:
         slots = super().read_grid(cells)
-        return None if slots is None else np.where(slots == SKIPPED, self.size, slots)
+        return None if slots is None else np.where(slots == SKIPPED, self.missing, slots)
 
-    def encode(self, block: Block, unseen: list[Unseen]) -> Codes:
-        return self._own_slots.take(super().encode(block, unseen))
+    def own_slots(self, slots: Codes) -> Codes:
+        """These slots as each column numbers them. New levels are `OTHER`."""
+        return self._own_slots.take(slots, mode="clip")
 
 # %% ../../nbs/source/auto/tuned_slots.ipynb #89ea74f3
 def in_rows(counts: Floats, alpha: Any) -> Floats:
@@ -104,7 +105,7 @@ def _weighted_pairs(singles: Sequence[Any]) -> dict[tuple[int, int], float]:
         raise ValueError(f"the column {lost[0]!r} belongs to a tuned pair, and must be tuned too")
     return {(j, position_of[name]): w for j, of in enumerate(singles) for name, w in of.pairs}
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #2ab4a4d7
+# %% ../../nbs/source/auto/tuned_slots.ipynb #7757d3cf
 RARE = Placeholder("(rare)")
 
 
@@ -128,19 +129,39 @@ def _shown(n_slots: int) -> Array:
     return np.array([*range(FIRST, n_slots), OTHER, MISSING])
 
 
-def _route(single: Any, column: int, slots: Array) -> Route:
+def _route(single: Any, column: int, slots: Array, new_levels: Iterable[Hashable] = ()) -> Route:
     """The route of a column or a cycle, whose own slots lead to these."""
     route = Route(column, slots[_shown(len(slots))].tolist())
     if single.cycle:
         return route._replace(levels=CYCLES[single.cycle].names, aspect=single.cycle)
     if not single.centres:
-        return route._replace(levels=single.grid.levels)
+        return route._replace(levels=(*single.grid.levels, *new_levels))
     grid, span = single.grid.grid, single.span or route.span
     return route._replace(cuts=grid.cuts, closed_right=grid.closed_right.tolist(), span=span)
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #612d1a6d
+# %% ../../nbs/source/auto/tuned_slots.ipynb #c8ea356a
+class _Cells(NamedTuple):
+    """A block that has been checked, and shares no memory with it."""
+
+    bins: Codes
+    levels: Any  # As `OwnLevels` reads them.
+    dates: list[Floats]
+
+
+def _apply(read: Callable[[Block], Any], block: Block, columns: Array) -> Any:
+    """Read some columns of a block. An error names its column's place in the whole."""
+    if not len(columns):
+        return np.empty((0, block.shape[0]), np.uint32)
+    try:
+        return read(block.select(ALL, ALL if len(columns) == block.shape[1] else columns))
+    except CellError as error:
+        raise CellError(error.row, columns[error.column], error.problem, error.remedy) from None
+
+# %% ../../nbs/source/auto/tuned_slots.ipynb #95801770
 class TunedCells(Reader):
     """Reads tuned columns as the slots of all their parts."""
+
+    grows = True
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)
@@ -152,23 +173,25 @@ class TunedCells(Reader):
         self.scales = [single.scale for single in self.singles]
         sizes = [scale.n_slots for scale in self.scales]
         self.starts = np.cumsum([0, *sizes, *[SIDE**2] * len(self.pair_weights)], dtype=np.uint32)
-        self.size = int(self.starts[-1])
+        self.size = self.n_tuned = int(self.starts[-1])
         self.formulas = self.singles + [
             TunedPair([self.scales[j] for j in pair], weight)
             for pair, weight in self.pair_weights.items()
         ]
         self._dates = [j for j, column in enumerate(likelihoods) if column.span or column.cycles]
+        numeric = np.array([bool(column.centres) for column in likelihoods])
+        self._numeric, self._nominal = np.flatnonzero(numeric), np.flatnonzero(~numeric)
+        self._levels = OwnLevels([likelihoods[j].grid for j in self._nominal.tolist()])
+        self._shift = self.size - self._levels.size  # From a new level's slot there to ours.
+
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin._levels = self._levels.copy()
+        return twin
 
     @cached_property
-    def _readers(self) -> list[tuple[Index, Reader]]:
-        """A reader for the columns of numbers and one for those of levels, with their columns."""
-        numeric = np.array([bool(column.centres) for column in self.likelihoods])
-        kinds = {OwnBins: np.flatnonzero(numeric), OwnLevels: np.flatnonzero(~numeric)}
-        return [
-            (as_index(own, len(numeric)), kind([self.likelihoods[j].grid for j in own.tolist()]))
-            for kind, own in kinds.items()
-            if len(own)
-        ]
+    def _bins(self) -> OwnBins:
+        return OwnBins([self.likelihoods[j].grid for j in self._numeric.tolist()])
 
     @cached_property
     def _layout(self) -> tuple[Codes, Array, Array]:
@@ -176,77 +199,115 @@ class TunedCells(Reader):
         pairs = np.array(list(self.pair_weights), np.intp).reshape(-1, 2)
         return self.starts, coarse_slots.astype(np.uint8), pairs
 
-    def _read_dates(self, block: Block, slots: Codes) -> None:
+    def _read(self, block: Block, read_levels: Callable[[Block], Any]) -> _Cells:
+        dates = [by_column(block.select(ALL, slice(j, j + 1)))[0].copy() for j in self._dates]
+        bins = _apply(lambda numbers: self._bins.read(numbers), block, self._numeric)
+        return _Cells(bins, _apply(read_levels, block, self._nominal), dates)
+
+    def _place_dates(self, dates: Sequence[Floats], slots: Codes) -> None:
         part = len(self.likelihoods)
-        for j in self._dates:
-            column, (seconds,) = self.likelihoods[j], by_column(block.select(ALL, slice(j, j + 1)))
-            if column.span:
-                slots[j, (seconds < column.span[0]) | (seconds > column.span[1])] = OTHER
-            for cycle in column.cycles:
+        for j, seconds in zip(self._dates, dates, strict=True):
+            if span := self.likelihoods[j].span:
+                slots[j, (seconds < span[0]) | (seconds > span[1])] = OTHER
+            for cycle in self.likelihoods[j].cycles:
                 slots[part] = np.fmax(FIRST + CYCLES[cycle.cycle].phases(seconds), MISSING)
                 part += 1
 
-    def encode(self, block: Block, unseen: list[Unseen]) -> Codes:
-        slots = np.empty((len(self.members), block.shape[0]), np.uint32)
-        columns = np.arange(len(self.likelihoods))
-        for index, reader in self._readers:
-            new: list[Unseen] = []
-            try:
-                slots[: len(columns)][index] = reader.encode(block.select(ALL, index), new)
-            except CellError as error:
-                column = columns[index][error.column]
-                raise CellError(error.row, column, error.problem, error.remedy) from None
-            for cells in new:
-                if not self.likelihoods[j := int(columns[index][cells.column])].names_groups:
-                    unseen.append(cells._replace(column=j))
-        self._read_dates(block, slots)
+    def _placed(self, bins: Codes, levels: Codes, dates: Sequence[Floats]) -> Codes:
+        slots = np.empty((len(self.members), bins.shape[1]), np.uint32)
+        slots[self._numeric], slots[self._nominal] = bins, self._levels.own_slots(levels)
+        self._place_dates(dates, slots)
         _place(slots, *self._layout)
+        if self.size > self.n_tuned:
+            columns, rows = np.nonzero(levels > self._levels.missing)
+            slots[self._nominal[columns], rows] = levels[columns, rows] + self._shift
         return slots
 
-    def read(self, block: Block) -> Codes:
-        return self.encode(block, [])
+    def read(self, block: Block) -> _Cells:
+        return self._read(block, self._levels.read)
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #a312045a
+    def admit(self, data: _Cells) -> Codes:
+        levels = self._levels.admit(data.levels)
+        self.size = self._levels.size + self._shift
+        return self._placed(data.bins, levels, data.dates)
+
+    def encode(self, block: Block, unseen: list[Unseen]) -> Codes:
+        new: list[Unseen] = []
+        data = self._read(block, partial(self._levels.encode, unseen=new))
+        for cells in new:
+            if not self.likelihoods[j := int(self._nominal[cells.column])].names_groups:
+                unseen.append(cells._replace(column=j))
+        return self._placed(*data)
+
+# %% ../../nbs/source/auto/tuned_slots.ipynb #4a481f30
 class TunedSlots(TunedCells):
     """Also says what each slot stands for."""
 
     def _part_names(self) -> list[tuple[Hashable, ...]]:
         return [tuple(self.singles[j].name for j in members) for members in self.members]
 
+    def _new_levels(self, part: int) -> dict[Hashable, int]:
+        """The slot of each level that a part has gained since the tuning."""
+        if self.size == self.n_tuned or part not in self._nominal:
+            return {}
+        k = int(self._nominal.searchsorted(part))
+        new = islice(self._levels.known[k].items(), len(self._levels.declared[k]), None)
+        return {level: slot + self._shift for level, slot in new}
+
+    def _extend(self, levels: Sequence[Iterable[Hashable]]) -> Array:
+        """Take in new levels for each column of levels. Return the tuned slots, and then theirs."""
+        self._levels.extend(levels)
+        self.size = self._levels.size + self._shift
+        return np.append(np.arange(self.n_tuned), self._levels.look_up(levels) + self._shift)
+
     def join(self, other: Self, columns: Index, wanted: Array | None) -> tuple[Index, Index]:
-        if other.likelihoods is self.likelihoods:
-            return ALL, ALL
+        if other.likelihoods is self.likelihoods and other.size == self.n_tuned:
+            return slice(other.size), slice(other.size)
         part_of = {names: part for part, names in enumerate(other._part_names())}
-        return ALL, np.r_[tuple(other.slots(part_of[names]) for names in self._part_names())]
+        parts = [part_of[names] for names in self._part_names()]
+        new = [other._new_levels(parts[j]) for j in self._nominal]
+        if wanted is not None:
+            new = [{level: slot for level, slot in of.items() if wanted[slot]} for of in new]
+        stretches = (range(*other.starts[part : part + 2]) for part in parts)
+        return self._extend(new), np.fromiter(chain(*stretches, *map(dict.values, new)), np.intp)
+
+    def state(self) -> tuple[State, Index]:
+        levels = [list(self._new_levels(j)) for j in self._nominal.tolist()]
+        return {"new levels": levels}, self._extend(levels)
+
+    def restore(self, state: State) -> Index:
+        slots = self._extend(state.get("new levels", [[]] * len(self._nominal)))
+        if not np.array_equal(slots, np.arange(self.size)):
+            raise ValueError("the new levels are repeated, missing, or not new")
+        return slots
 
     def parts(self) -> list[tuple[int, ...]]:
         return [tuple(self.owners[j] for j in members) for members in self.members]
 
     def routes(self, part: int) -> list[Route]:
-        members, start = self.members[part], self.starts[part]
         if part < len(self.singles):
-            sides = [start + np.arange(self.scales[part].n_slots)]
-        else:
-            down, across = (self.scales[j].coarse_slots for j in members)
-            sides = [start + down * SIDE, across]
-        ends = zip(members, sides, strict=True)
+            slots = np.r_[self.slots(part)]
+            return [_route(self.singles[part], self.owners[part], slots, self._new_levels(part))]
+        down, across = (self.scales[j].coarse_slots for j in self.members[part])
+        ends = zip(self.members[part], [self.starts[part] + down * SIDE, across], strict=True)
         return [_route(self.singles[j], self.owners[j], slots) for j, slots in ends]
 
     def aspects(self, part: int) -> list[str]:
         return [self.singles[j].cycle for j in self.members[part]]
 
-    def slots(self, part: int) -> slice:
-        return slice(int(self.starts[part]), int(self.starts[part + 1]))
+    def slots(self, part: int) -> Index:
+        stretch = slice(int(self.starts[part]), int(self.starts[part + 1]))
+        return np.r_[stretch, list(new.values())] if (new := self._new_levels(part)) else stretch
 
     def labels(self, part: int) -> list[Hashable]:
         if part < len(self.singles):
-            return _slot_labels(self.singles[part])
+            return [*_slot_labels(self.singles[part]), *self._new_levels(part)]
         sides = (_coarse_labels(self.singles[j]) for j in self.members[part])
         return list(product(*([*side, *[None] * (SIDE - len(side))] for side in sides)))
 
     def order(self, part: int) -> Array:
         if part < len(self.singles):
-            return _shown(self.scales[part].n_slots)
+            return _shown(self.scales[part].n_slots + len(self._new_levels(part)))
         down, across = (_shown(self.scales[j].coarse_slots.max() + 1) for j in self.members[part])
         return np.ravel(down[:, None] * SIDE + across)
 

@@ -43,7 +43,7 @@ def model_tables(model: Model, counts: bool) -> dict[Hashable, pd.DataFrame]:
             found[position] = key, frame
     return dict(found[position] for position in sorted(found))
 
-# %% ../../nbs/source/model/parameters.ipynb #49fcccbb
+# %% ../../nbs/source/model/parameters.ipynb #41311416
 def _column_names(tables: Mapping[Any, Any], features: Features) -> list[Hashable]:
     keys = [*tables, *features] if isinstance(features, Mapping) else list(tables)
     if isinstance(features, Mapping) and set(tables) <= set(features):
@@ -95,4 +95,4 @@ def model_from_tables(
         joint = factor.likelihoods[0].joint
         frames = [_given_table(tables, key, joint, classes) for key in _keys(factor, names)]
         factors.append(with_parameters(factor, frames, strict))
-    return replace(model, factors=tuple(factors), frozen=True)
+    return replace(model, factors=tuple(factors))

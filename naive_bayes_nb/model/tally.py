@@ -17,7 +17,7 @@ from ..core.likelihood import Likelihood
 from ..core.readers import Reader, State
 from ..core.statistic import Statistic
 
-# %% ../../nbs/source/model/tally.ipynb #6e0881f5
+# %% ../../nbs/source/model/tally.ipynb #e3583f84
 class Tally:
     """What has been counted in some columns that have the same kind of statistic."""
 
@@ -76,6 +76,10 @@ class Tally:
     def with_classes(self, old: Index, new: Index, n_classes: int) -> "Tally":
         """A tally with the classes numbered `old` at `new`, among `n_classes`."""
         return self._with(self.reader, self._statistic.with_classes(old, new, n_classes))
+
+    def scaled(self, factor: float) -> "Tally":
+        """A tally in which every row's weight is multiplied by `factor`."""
+        return self._with(self.reader, self._statistic.scaled(factor))
 
     def state(self) -> State:
         """Everything learned, as float64 arrays and lists of plain values."""

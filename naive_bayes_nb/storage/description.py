@@ -23,7 +23,7 @@ from ..model.model import Model
 from ..model.parameters import with_parameters
 from ..model.tally import Tally
 
-# %% ../../nbs/source/storage/description.ipynb #a15ae2d5
+# %% ../../nbs/source/storage/description.ipynb #8380cf36
 def _describe_spec(spec: ColumnSpec, positions: range) -> dict[str, Any]:
     """A run of columns. A block's columns are listed once, by its factor, unless it has none."""
     block = [] if spec.decided else list(spec.block)
@@ -54,13 +54,14 @@ def describe_model(model: Model) -> dict[str, Any]:
         "classes": model.classes,
         "declared": [label in model.declared for label in model.classes.tolist()],
         "class_weights": model.class_weights,
+        "discounts": dict(model.discounts),
         "factors": [_describe_factor(factor) for factor in model.factors],
     } | {name: getattr(model, name) for name in ("alpha", "priors", *_SWITCHES)}
 
 
-_SWITCHES = ("scores_prior", "frozen", "by_position")
+_SWITCHES = ("scores_prior", "by_position")
 
-# %% ../../nbs/source/storage/description.ipynb #a07c5956
+# %% ../../nbs/source/storage/description.ipynb #e4bbec02
 def checked_positions(saved: Any, limit: int) -> Array:
     positions = np.array(saved)
     valid = positions.ndim == 1 and positions.dtype.kind == "i"
@@ -91,7 +92,7 @@ def _restore_factor(saved: Mapping[str, Any], positions: Array, model: Model) ->
     if len({likelihood.group for likelihood in distinct}) > 1:
         raise ValueError("a factor's likelihoods do not match its columns")
     tally, state = Tally(likelihoods, len(model.classes)), saved["state"]
-    if not (saved["given"] and model.frozen):
+    if not saved["given"]:
         return Factor(positions, len(model.names), tally.restore(state), model.alpha)
     pairs = zip(state["values"], state["levels"], strict=True)
     frames = [
@@ -115,7 +116,7 @@ def _assign_columns(specs: list[ColumnSpec], factors: Sequence[Array]) -> None:
             for j in shared.block:
                 specs[j] = shared
 
-# %% ../../nbs/source/storage/description.ipynb #1aa16a88
+# %% ../../nbs/source/storage/description.ipynb #6103d1fd
 def restore_model(saved: dict[str, Any]) -> Model:
     """The model that `describe_model` described, with every part checked."""
     names = range(saved["names"]) if isinstance(saved["names"], int) else list(saved["names"])
@@ -125,6 +126,9 @@ def restore_model(saved: dict[str, Any]) -> Model:
     checked_array({"alpha": np.asarray(alpha)}, "alpha", (len(names),) if np.ndim(alpha) else ())
     if any(map(label_problem, labels)) or sort_classes(labels).tolist() != labels:
         raise ValueError("the classes are not distinct, sorted labels")
+    discounts = dict(saved.get("discounts", {}))
+    if not all(0 < discount < np.inf for discount in discounts.values()):
+        raise ValueError("a class's discount is not a number above 0")
     specs = _restore_specs(saved["specs"], len(names))
     columns = [checked_positions(factor["columns"], len(names)) for factor in saved["factors"]]
     _assign_columns(specs, columns)
@@ -136,6 +140,7 @@ def restore_model(saved: dict[str, Any]) -> Model:
         classes=np.array(saved["classes"], saved["classes"].dtype.str),
         class_weights=checked_array(saved, "class_weights", (len(labels),)),
         declared=frozenset(c for c, stays in zip(labels, saved["declared"], strict=True) if stays),
+        discounts=discounts,
         **{name: bool(saved[name]) for name in _SWITCHES},  # type: ignore[arg-type]
     )
     pairs = zip(saved["factors"], columns, strict=True)
