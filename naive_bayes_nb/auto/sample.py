@@ -37,14 +37,15 @@ from ..likelihoods.text import Text
 from ..model.counting import class_numbers
 from ..model.model import Model
 
-# %% ../../nbs/source/auto/sample.ipynb #36a270d1
+# %% ../../nbs/source/auto/sample.ipynb #ff3aab84
 MAX_ROWS, MAX_DOCUMENTS, MAX_CELLS, MAX_TEXT_CELLS = 200_000, 30_000, 2**25, 2**26
 
 
 def _row_limit(batch: Batch, specs: Sequence[ColumnSpec]) -> int:
-    has_text = any(s.likelihood and s.likelihood.reads == "documents" for s, _ in runs(specs))
-    affordable = MAX_CELLS // batch.table.block.row_cost(ALL)
-    return max(min(MAX_DOCUMENTS if has_text else MAX_ROWS, affordable), 1000)
+    texts = [spec.likelihood for spec, _ in runs(specs) if isinstance(spec.likelihood, Text)]
+    longest = max((text.ngram_range[1] for text in texts if text.analyzer == "char"), default=1)
+    affordable = MAX_CELLS // (longest * batch.table.block.row_cost(ALL))
+    return max(min(MAX_DOCUMENTS if texts else MAX_ROWS, affordable), 1000)
 
 
 def _evened_weights(batch: Batch, groups: Codes, tuned_sizes: Array) -> Floats:

@@ -87,9 +87,11 @@ def word_evidence(counts: Floats, scales: Floats, phrases: Array) -> tuple[Float
     bands = 2 * np.searchsorted(BAND_LIMITS, totals.round(6)) + phrases
     return evidence.reshape(len(counts), N_OPINIONS, n_classes), bands
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #4810a10f
+# %% ../../nbs/source/auto/tuned_words.ipynb #2b41245f
 class RootShares(Reader):
     """Reads a block of counts as root shares, among the columns that have had any."""
+
+    grows = True
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)
@@ -125,6 +127,8 @@ class RootShares(Reader):
 class DocumentShares(Documents):
     """Reads documents as the root shares of their terms. It tells the formula which are phrases."""
 
+    padding = " "  # How a name or a code begins and ends says much.
+
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)
         self.formulas = [self]
@@ -139,7 +143,7 @@ class DocumentShares(Documents):
     def encode(self, block: Block, unseen: list[Unseen]) -> Sparse:
         return root_shares(super().encode(block, unseen))
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #275535ed
+# %% ../../nbs/source/auto/tuned_words.ipynb #939e9bb6
 @dataclass(frozen=True)
 class TunedBag(Likelihood):
     """A block of counts, scored by a weighted mixture of multinomial and complement models."""
@@ -149,7 +153,7 @@ class TunedBag(Likelihood):
     offsets: tuple[float, ...] = field(repr=False)  # What any known word adds to each class
 
     statistic, reader, joint = Totals, RootShares, True
-    kind_name = "Multinomial, tuned"
+    kind_name, per_class = "Multinomial, tuned", ("offsets",)
 
     def __post_init__(self) -> None:
         finite = np.isfinite([self.unit, *self.weights, *self.offsets]).all()
@@ -186,8 +190,12 @@ class TunedText(Text):
 
     bag: TunedBag = field(kw_only=True)
 
-    reader = DocumentShares
-    kind_name = "Text, tuned"
+    reader, per_class = DocumentShares, ("bag",)
+
+    @property
+    def kind_name(self) -> str:
+        """What displays call it."""
+        return "Characters, tuned" if self.analyzer == "char" else "Text, tuned"
 
     def estimate(self, totals: Totals, alpha: float) -> Linear:
         return self.bag.estimate(totals, alpha)

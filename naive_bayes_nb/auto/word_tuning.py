@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['tune_words', 'Words', 'read_counts', 'read_text']
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #8687af77
+# %% ../../nbs/source/auto/word_tuning.ipynb #bc4da38e
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -16,6 +16,7 @@ import pandas as pd
 from naive_bayes_nb.auto.tuned_words import (
     N_BANDS,
     N_OPINIONS,
+    DocumentShares,
     TunedBag,
     TunedText,
     find_phrases,
@@ -109,7 +110,7 @@ def tune_words(
         leads[:, part] = weighted_sum(weights, opinions) + shifts
     return TunedBag(unit, tuple(weights.tolist()), tuple(offsets.tolist())), leads
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #5048ef5e
+# %% ../../nbs/source/auto/word_tuning.ipynb #b0e20c07
 class Words(NamedTuple):
     """The sample's counts for a column of documents or a block of counts."""
 
@@ -141,9 +142,10 @@ def read_counts(block: Block, positions: Sequence[int], likelihood: Likelihood) 
 
 def read_text(block: Block, position: int, text: Text, named: bool, max_words: float) -> Words:
     """The terms of a column of documents."""
-    for likelihood in [text] if named else [replace(text, ngram_range=(1, 2)), text]:
-        reader = Documents([likelihood])
-        if (counts := reader.admit(reader.read(block))).shape[1] <= max_words:
+    as_given = named or text.analyzer == "char"
+    for likelihood in [text] if as_given else [replace(text, ngram_range=(1, 2)), text]:
+        reader = DocumentShares([likelihood])
+        if (counts := Documents.admit(reader, reader.read(block))).shape[1] <= max_words:
             break
     keys = pd.util.hash_array(np.asarray(block.strings()))
     return Words([position], likelihood, counts, find_phrases(reader.lexicon), keys, keys)

@@ -15,7 +15,7 @@ from ..core.totals import Totals
 from .multinomial import Complement, Multinomial
 from ..text.documents import Documents, text_options
 
-# %% ../../nbs/book/11_text.ipynb #93c97cb5
+# %% ../../nbs/book/11_text.ipynb #6ae5e631
 @dataclass(frozen=True, repr=False)
 class Text(Likelihood):
     """A column of documents in any language, each a bag of words.
@@ -23,7 +23,7 @@ class Text(Likelihood):
     Parameters
     ----------
     ngram_range : (int, int), default (1, 1)
-        The shortest and longest runs of words to count. (1, 2) adds neighbouring pairs.
+        The shortest and longest runs to count. (1, 2) adds neighbouring pairs.
     binary : bool, default False
         Whether a word counts only once in a document.
     complement : bool, default False
@@ -32,6 +32,8 @@ class Text(Likelihood):
         Words to leave out.
     tokenizer : function, optional
         Splits a document into words, in place of the built-in tokenizer.
+    analyzer : "word" or "char", default "word"
+        Whether to count runs of words, or of characters as scikit-learn does.
 
     Examples
     --------
@@ -47,6 +49,7 @@ class Text(Likelihood):
     complement: bool = False
     stop_words: Collection[str] = ()
     tokenizer: Callable[[str], Iterable[str]] | None = None
+    analyzer: str = "word"
 
     statistic, reader = Totals, Documents
 
@@ -54,4 +57,4 @@ class Text(Likelihood):
         return (Complement() if self.complement else Multinomial()).estimate(totals, alpha)
 
     def __post_init__(self) -> None:
-        vars(self).update(text_options(self.ngram_range, self.stop_words, self.tokenizer))
+        vars(self).update(text_options(self))

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['GAP', 'LETTER', 'UNSPACED', 'SYMBOL', 'FLAG', 'MARK', 'JOINER', 'Bytes', 'Offsets', 'Points', 'MOST_MARKS',
-           'IOTA_SUBSCRIPT', 'IOTA', 'Characters', 'characters', 'decode', 'normalise']
+           'IOTA_SUBSCRIPT', 'IOTA', 'Characters', 'characters', 'decode', 'utf8', 'normalise']
 
 # %% ../../nbs/source/text/characters.ipynb #3f95420f
 from functools import cache
@@ -114,7 +114,7 @@ def _compose(
         n += 1
     return n
 
-# %% ../../nbs/source/text/characters.ipynb #ca5b7e2b
+# %% ../../nbs/source/text/characters.ipynb #1e14650e
 @kernel
 def _lower(data: Bytes, text: Bytes) -> bool:
     """Copy `data` with small letters for ASCII's capitals, and say whether it is all ASCII."""
@@ -156,11 +156,17 @@ def _normalise(
     return text[: ends[-1]], ends
 
 
-def normalise(documents: pa.LargeStringArray) -> tuple[Bytes, Offsets]:
-    """The documents' normal forms in UTF-8, end to end, and where each begins and the last ends."""
+def utf8(documents: pa.LargeStringArray) -> tuple[Bytes, Offsets]:
+    """The documents' bytes end to end, and where each begins and the last ends."""
     if documents.null_count:
         documents = documents.fill_null("")
     documents.validate(full=True)  # The kernels trust the bytes to be UTF-8.
     _, offsets, data = documents.buffers()
     offsets = np.frombuffer(offsets, np.int64, len(documents) + 1, 8 * documents.offset)
-    return _normalise(np.frombuffer(data or b"", np.uint8), offsets, *characters()[1:])
+    return np.frombuffer(data or b"", np.uint8), offsets
+
+
+def normalise(documents: pa.LargeStringArray) -> tuple[Bytes, Offsets]:
+    """The same for the documents' normal forms."""
+    data, offsets = utf8(documents)
+    return _normalise(data, offsets, *characters()[1:])

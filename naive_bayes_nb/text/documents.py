@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['text_options', 'Documents']
 
-# %% ../../nbs/source/text/documents.ipynb #e3c98b76
+# %% ../../nbs/source/text/documents.ipynb #2a6c349c
 from collections.abc import Collection, Sequence
 from typing import Any, Self
 
@@ -15,11 +15,11 @@ import pandas as pd
 from ..core.blocks import ALL, Block, Index, Sparse
 from ..core.kernels import Array, Floats
 from ..core.readers import Reader, State, Unseen
-from .analysis import Analyser, placed_terms
+from .analysis import Analyser, CharacterAnalyser
 from .lexicon import Ids, Lexicon, tally
 from .tokens import Tokens, select
 
-# %% ../../nbs/source/text/documents.ipynb #925dec5f
+# %% ../../nbs/source/text/documents.ipynb #fdd76f6a
 def _checked_range(sizes: Sequence[int]) -> tuple[int, int]:
     match sizes:
         case [int(shortest), int(longest)] if 1 <= shortest <= longest <= 10:
@@ -38,25 +38,32 @@ def _checked_stop_words(words: Collection[str] | None) -> tuple[str, ...]:
     return tuple(sorted(map(str, distinct)))
 
 
-def text_options(ngram_range: Any, stop_words: Any, tokenizer: Any) -> dict[str, Any]:
-    """The options of `Text`, checked, and in a form that compares by value."""
-    if tokenizer is not None and not callable(tokenizer):
-        raise ValueError(f"tokenizer must be a function; got {tokenizer!r}")
-    return {
-        "ngram_range": _checked_range(ngram_range),
-        "stop_words": _checked_stop_words(stop_words),
-    }
+def text_options(text: Any) -> dict[str, Any]:
+    """The options of a `Text`, checked, and in a form that compares by value."""
+    stop_words = _checked_stop_words(text.stop_words)
+    if text.tokenizer is not None and not callable(text.tokenizer):
+        raise ValueError(f"tokenizer must be a function; got {text.tokenizer!r}")
+    if text.analyzer not in ("word", "char"):
+        raise ValueError(f"analyzer must be 'word' or 'char'; got {text.analyzer!r}")
+    if text.analyzer == "char" and (stop_words or text.tokenizer):
+        raise ValueError("analyzer='char' finds no words, so it takes no stop_words or tokenizer")
+    return {"ngram_range": _checked_range(text.ngram_range), "stop_words": stop_words}
 
-# %% ../../nbs/source/text/documents.ipynb #c51f1edb
+# %% ../../nbs/source/text/documents.ipynb #fe83997f
 class Documents(Reader):
     """Reads one column of documents as counts of their terms."""
 
     reads, grows = "documents", True
+    padding = ""  # What marks the ends of a document that is read as characters.
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)
         (text,) = likelihoods
-        self.analyser = Analyser(text.ngram_range, text.stop_words, text.tokenizer)
+        self.analyser = (
+            CharacterAnalyser(text.ngram_range, self.padding)
+            if text.analyzer == "char"
+            else Analyser(text.ngram_range, text.stop_words, text.tokenizer)
+        )
         self.binary, self.lexicon, self.size = text.binary, Lexicon(), 0
 
     def copy(self) -> Self:
@@ -128,7 +135,7 @@ class Documents(Reader):
         return self.lexicon.words(slots)
 
     def spans(self, row: Block, slots: Array) -> Array | None:
-        if not (placed := placed_terms(self.analyser, row.strings()[0].as_py() or "")):
+        if not (placed := self.analyser.placed_terms(row.strings()[0].as_py() or "")):
             return None
         terms, places = placed
         items = pd.Index(slots).get_indexer(pd.Index(self.lexicon.find(terms)))
