@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['Column', 'ARROW', 'STRING', 'PLAIN_TYPES', 'as_column', 'to_levels', 'to_strings', 'stored_role', 'by_type',
-           'cell_at', 'to_numbers', 'spread_rows', 'sample_rows', 'declared_levels', 'Columns', 'pick', 'Row']
+           'cell_at', 'is_plain', 'to_numbers', 'spread_rows', 'sample_rows', 'declared_levels', 'Columns', 'pick',
+           'Row']
 
 # %% ../../nbs/source/data/columns.ipynb #6cd159ed
 import datetime
@@ -144,7 +145,7 @@ def _typed_value(value: Any) -> tuple[Role | None, Any]:
             return Role.NUMBER, float(value)
     return Role.TEXT if isinstance(value, str) else Role.CATEGORY, _utf8(value)
 
-# %% ../../nbs/source/data/columns.ipynb #6c1ffac8
+# %% ../../nbs/source/data/columns.ipynb #efad471a
 _NUMBER_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
 
 
@@ -186,10 +187,15 @@ def cell_at(column: Column, row: int) -> Any:
     return cell.as_py() if isinstance(cell, pa.Scalar) else getattr(cell, "item", lambda: cell)()
 
 
+def is_plain(column: Column) -> bool:
+    """Whether a column is NumPy's numbers."""
+    return isinstance(column, np.ndarray) and column.dtype.kind in "biuf"
+
+
 def to_numbers(column: Column) -> Array:
     """A column of numbers, dates or durations as real numbers, with NaN for missing cells."""
-    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
-        return column
+    if is_plain(column):
+        return np.asarray(column)
     numbers = []
     for part in by_type(column).values():
         if isinstance(part, np.ndarray):

@@ -17,8 +17,8 @@ import chardet
 
 from .headers import plain_name
 
-# %% ../../nbs/source/data/decoding.ipynb #fc1d3dca
-BLOCK = 2**22  # Characters read at a time.
+# %% ../../nbs/source/data/decoding.ipynb #ce6abc6b
+BLOCK = 2**21  # Characters read at a time. Memory for more would be mapped afresh each time.
 LONGEST_ROW = 2**26  # In bytes of UTF-8.
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _ENCODINGS = [
@@ -50,18 +50,18 @@ def _spelling_most(words: set[str], start: bytes) -> list[str]:
 def find_encoding(path: Path, known: Iterable[str] = ()) -> str:
     """The encoding of a text file, which is likely to hold some of the `known` strings."""
     with path.open("rb") as stored:
-        start = _unzipped(path, stored).read(BLOCK)
+        start = _unzipped(path, stored).read(2 * BLOCK)
     words = _words_beyond_ascii(" ".join(text for text in known if not text.isascii()))
     offered = _spelling_most(words, start) if words else _ENCODINGS
     found = chardet.detect(
         start,
-        max_bytes=BLOCK,
+        max_bytes=2 * BLOCK,
         include_encodings=[*_UNICODE, *offered],
         no_match_encoding=offered[0],
     )["encoding"]
     return "utf-8" if found in (None, "ascii") else str(found)
 
-# %% ../../nbs/source/data/decoding.ipynb #76533ff3
+# %% ../../nbs/source/data/decoding.ipynb #a34292c4
 def open_text(path: Path, stored: IO[bytes], encoding: str) -> io.TextIOWrapper:
     """The text of the open file `stored`, unzipped if need be, with its line ends as they are."""
     return io.TextIOWrapper(_unzipped(path, stored), encoding, newline="")
@@ -74,8 +74,8 @@ def check_length(row: bytes) -> None:
         raise ValueError(f"the row that begins {start!r} is longer than {LONGEST_ROW >> 20} MiB")
 
 
-def read_lines(text: io.TextIOWrapper) -> bytes:
-    """The next block of whole lines in UTF-8, ending with a line break; empty at the end."""
-    block = (text.read(BLOCK) + text.readline(LONGEST_ROW + 1)).encode()
+def read_lines(text: io.TextIOWrapper, n_blocks: int = 1) -> bytes:
+    """The next blocks of whole lines in UTF-8, ending with a line break; empty at the end."""
+    block = (text.read(n_blocks * BLOCK) + text.readline(LONGEST_ROW + 1)).encode()
     check_length(block[block.rfind(b"\n", 0, -1) + 1 :])
     return block if block[-1:] in b"\r\n" else block + b"\n"

@@ -89,10 +89,11 @@ class Dialect:
         """Those of the rows that `parse` set aside which are not blank."""
         return [row for row in rows if row.text.strip(f" \t\xa0\x1a{self.separator}")]
 
-# %% ../../nbs/source/data/delimited.ipynb #b77ee380
+# %% ../../nbs/source/data/delimited.ipynb #34c1e1d5
 def _top_rows(sample: bytes, dialect: Dialect) -> list[list[str]]:
     """The first rows, however ragged."""
-    lines = b"".join(sample.splitlines(keepends=True)[: 20 * TOP_ROWS])
+    start = b"".join(io.BytesIO(sample).readlines(2**19))  # Few rows, if they are very wide.
+    lines = b"".join(start.splitlines(keepends=True)[: 20 * TOP_ROWS])
     single, wider = dialect.parse(b"".join(dialect.split(lines)), 1)
     rows = [[cell or ""] for cell in single[0].to_pylist()]
     wider = [row for row in wider if row.number <= TOP_ROWS]

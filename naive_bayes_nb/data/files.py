@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['TableFile']
 
-# %% ../../nbs/source/data/files.ipynb #e8828cf7
+# %% ../../nbs/source/data/files.ipynb #7fac1127
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
@@ -21,10 +21,10 @@ from ..core.files import naming
 from .conventions import Spellings
 from .formats import Layout, open_contents
 from .headers import plain_name
-from .rows import Rows, ahead, tidy
+from .rows import Rows, ahead, tidy_columns
 from .spellings import COMMA, POINT
 
-# %% ../../nbs/source/data/files.ipynb #ba664022
+# %% ../../nbs/source/data/files.ipynb #35752201
 class TableFile:
     """A table on disk, in which we look for the `wanted` columns."""
 
@@ -74,7 +74,7 @@ class TableFile:
         bar = tqdm(desc=activity, total=size, unit="B", unit_scale=True, leave=False, disable=None)
         with naming(self.path), self.path.open("rb") as stored, bar:
             for written in self.contents.read(stored):
-                columns = [tidy(column.combine_chunks()) for column in written.columns]
+                columns = tidy_columns(written)
                 rows = Rows(pa.table(columns, self.names), first + np.arange(len(written)))
                 first += len(written)
                 if all(column.null_count for column in columns):

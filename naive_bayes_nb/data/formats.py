@@ -50,7 +50,7 @@ class Contents(NamedTuple):
 def _skipped(position: int) -> list[str]:
     return [f"the header is row {position + 1}; what is above it was skipped"] * (position > 0)
 
-# %% ../../nbs/source/data/formats.ipynb #dd53bfff
+# %% ../../nbs/source/data/formats.ipynb #a1436392
 def _decoded(sample: bytes, encoding: str, layout: Layout) -> list[str]:
     if layout.encoding or encoding.lower().startswith("utf"):
         return []
@@ -71,7 +71,8 @@ def _delimited(path: Path, wanted: Sequence[str], known: Iterable[str], layout: 
     def read(stored: IO[bytes]) -> Iterator[pa.Table]:
         text = open_text(path, stored, encoding)
         list(islice(text, n_lines))
-        blocks = iter(partial(read_lines, text), b"")
+        n_blocks = min(1 + len(header) // 500, 8)  # Each column of a batch has a fixed cost.
+        blocks = iter(partial(read_lines, text, n_blocks), b"")
         yield from read_cells(blocks, dialect, len(header), position + 2, layout.quotes is not None)
 
     notes = _decoded(sample, encoding, layout) + _skipped(position)

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-# %% ../../nbs/source/data/headers.ipynb #4dda2634
+# %% ../../nbs/source/data/headers.ipynb #bdf1731d
 TOP_ROWS = 50  # How far down a header may be.
 
 
@@ -24,9 +24,14 @@ def column_number(name: str) -> int:
     return int(match[1]) if (match := re.fullmatch(r"column(\d+)", name)) else 0
 
 
+def _plain_names(names: Sequence[str]) -> set[str]:
+    """The plain name of each, all made at once."""
+    return {name.strip(" \ufeff") for name in plain_name("\0".join(names)).split("\0")}
+
+
 def count_names(row: Sequence[str], wanted: Sequence[str]) -> int:
     """How many of the `wanted` names this row holds."""
-    return len(set(map(plain_name, row)) & set(map(plain_name, wanted)))
+    return len(_plain_names(row) & _plain_names(wanted)) if row and wanted else 0
 
 
 def find_header(top: Sequence[Sequence[str]], wanted: Sequence[str], header: bool | None) -> int:

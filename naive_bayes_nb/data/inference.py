@@ -5,19 +5,18 @@
 # %% auto #0
 __all__ = ['Specs', 'Figures', 'choose_specs', 'decide', 'check_anything_left']
 
-# %% ../../nbs/source/data/inference.ipynb #3cc5fbdd
+# %% ../../nbs/source/data/inference.ipynb #31509617
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
-from ..core.blocks import LARGEST, Block, Dense, row_major
+from ..core.blocks import ALL, LARGEST, Dense, as_index, row_major
 from ..core.kernels import KERNEL_TYPES, Array, Floats
 from ..core.likelihood import Likelihood
-from .columns import Columns
+from .columns import Columns, is_plain
 from .conventions import Fit, Spellings, fit_spellings
 from .conversion import Conversion, kind_of
 from naive_bayes_nb.data.identifiers import (
@@ -271,31 +270,40 @@ def choose_specs(
         chosen[j] = chosen[j - 1] if spec == chosen[j - 1] else spec
     return tuple(chosen), spellings
 
-# %% ../../nbs/source/data/inference.ipynb #c4a322c9
+# %% ../../nbs/source/data/inference.ipynb #65f7c362
 def _screen(cells: Array, most_values: int) -> list[ColumnSpec]:
     """A spec for each of some columns of a matrix: a flag's, a bell's, or an open one."""
     if all(((part == 0) | (part == 1)).all() for part in (cells[0], cells)):
         return [_FLAG] * cells.shape[1]
     cells = cells if cells.dtype in KERNEL_TYPES else row_major(cells)
-    are_whole = (cells[0] == np.floor(cells[0])).all()
-    bells = whole_bells(cells, most_values) if are_whole else plain_bells(row_major(cells))
+    is_whole = (cells[:4] == np.floor(cells[:4])).all(axis=0)
+    bells = whole_bells(cells, most_values) if is_whole.any() else is_whole
+    bells = bells if is_whole.all() else bells | plain_bells(row_major(cells))
     return [_BELL if is_bell else _OPEN for is_bell in bells.tolist()]
 
 
-def _screened(specs: Specs, block: Block, has_names: bool) -> Specs:
-    """The specs, if all are open, with those decided that need no profile."""
-    n_rows, all_open = block.shape[0], type(specs) is Alike and specs[0] == _OPEN
-    if not (all_open and isinstance(block, Dense) and 0 < n_rows <= SHAPED_ROWS):
+def _screened(specs: Specs, table: Table) -> Specs:
+    """The specs, with those of the open ones decided that need no profile."""
+    block, n_rows = table.source or table.block, table.block.shape[0]
+    positions = [j for spec, run in runs(specs) if spec == _OPEN for j in run]
+    if isinstance(block, Columns):
+        positions = [j for j in positions if is_plain(block.columns[j])]
+    worth_it = isinstance(block, Dense) or (isinstance(block, Columns) and len(positions) > FEW)
+    if not (worth_it and positions and 0 < n_rows <= SHAPED_ROWS):
         return specs
-    groups = np.array_split(block.values, min(block.values.size // 2**22 + 1, len(specs)), axis=1)
-    most_values = min(n_rows // 2, MANY_LEVELS) if has_names else n_rows  # More may be identifiers.
-    return tuple(chain.from_iterable(_screen(cells, most_values) for cells in groups))
+    has_names = not isinstance(table.names, range)  # Then many values may be identifiers.
+    most_values = min(n_rows // 2, MANY_LEVELS) if has_names else n_rows
+    chosen, step = list(specs), 2**22 // n_rows
+    for group in (positions[start : start + step] for start in range(0, len(positions), step)):
+        cells = block.select(ALL, as_index(np.array(group), len(specs))).numbers()
+        for j, spec in zip(group, _screen(cells, most_values), strict=True):
+            chosen[j] = spec
+    return tuple(chosen)
 
-# %% ../../nbs/source/data/inference.ipynb #003cf469
+# %% ../../nbs/source/data/inference.ipynb #9fccce01
 def decide(specs: Specs, table: Table, weights: Floats | None) -> tuple[Specs, Table]:
     """The specs that this table decides, and the table with those columns ready to be read."""
-    if weights is None:
-        specs = _screened(specs, table.block, not isinstance(table.names, range))
+    specs = _screened(specs, table) if weights is None else specs
     if all(spec.decided for spec, _ in runs(specs)):
         return specs, table
     if type(specs) is Alike and not isinstance(table.block, Columns) and not specs[0].needs_values:
