@@ -236,7 +236,7 @@ def _cell_cost(column: Column) -> int:
         size = sum(len(cell) for cell in cells if isinstance(cell, str)) // len(cells)
     return int(size) if size > 32 else 1
 
-# %% ../../nbs/source/data/columns.ipynb #ba2aa002
+# %% ../../nbs/source/data/columns.ipynb #985861a3
 def declared_levels(column: Column) -> tuple[Hashable, ...]:
     """The levels that the column's type lists, whether or not they occur."""
     if not isinstance(column, pd.Categorical):
@@ -272,7 +272,8 @@ class Columns(Block):
         return converted
 
     def numbers(self) -> Array:
-        return np.array(self.convert(to_numbers), np.float64).T
+        columns = self.convert(to_numbers)
+        return np.array(columns, None if len({c.dtype for c in columns}) == 1 else np.float64).T
 
     def levels(self) -> Coded:
         return Coded.join(self.convert(to_levels))

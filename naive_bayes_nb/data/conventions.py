@@ -31,9 +31,13 @@ from naive_bayes_nb.data.spellings import (
     spells_dates,
 )
 
-# %% ../../nbs/source/data/conventions.ipynb #c139f461
+# %% ../../nbs/source/data/conventions.ipynb #e0581c2a
 N_TRIED = 128
-_FIGURE = re.compile(r"(?i)\W*([a-z]{1,2}\W+|([a-z]{3,9}\W+){1,2})?\d|\s*(true|false)\s*$|\W*$")
+_FIGURE = re.compile(
+    r"(?i)\W*([a-z]{1,3}\W+)?\d"  # After a sign or a currency.
+    r"|\W*([a-z]{3,9}\W+){1,2}\d+\D+\d"  # After a weekday or a month.
+    r"|\s*(true|false)\s*$|\W*$"
+)
 
 
 def _may_be_figure(cell: str) -> bool:
@@ -108,7 +112,7 @@ def _with_thousands(readings: dict[str, Floats], examples: Sequence[str]) -> str
     n_separated = len(np.unique(sizes[sizes > np.abs(readings[small])]))
     return large if n_separated >= 20 and (sizes[is_bare] >= 100).any() else ""
 
-# %% ../../nbs/source/data/conventions.ipynb #3aa110ca
+# %% ../../nbs/source/data/conventions.ipynb #3df180cc
 def fit_spellings(cells: pa.LargeStringArray, role: Role | None, told: Sequence[str] = ()) -> Fit:
     """Try every plausible spelling of the `role`, and any that the user `told` of."""
     may_be_date = role == Role.DATE or (role is None and any(map(spells_dates, told)))
@@ -116,7 +120,7 @@ def fit_spellings(cells: pa.LargeStringArray, role: Role | None, told: Sequence[
         return fit
     few = sample_rows(cells.drop_null(), N_TRIED)
     examples, trials, readable = few.to_pylist(), {}, 0.0
-    if role or 2 * sum(map(_may_be_figure, examples)) >= len(examples):
+    if role or may_be_date or 2 * sum(map(_may_be_figure, examples)) >= len(examples):
         trials = {s: read_cells(few, s) for s in _plausible(cells, examples, role, told)}
         readable = 1 - np.isinf(list(trials.values())).all(axis=0).sum() / max(len(few), 1)
     if role is None and readable < 0.5:

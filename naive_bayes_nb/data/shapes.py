@@ -80,7 +80,7 @@ def plain_bells(cells: Floats) -> Array:
     has_fraction = (few[:16] > np.floor(few[:16])).any(axis=0)
     return np.asarray(has_fraction & (has_shape | (n_rows < SMALL_TABLE)))
 
-# %% ../../nbs/source/data/shapes.ipynb #dbfdd49d
+# %% ../../nbs/source/data/shapes.ipynb #1555d797
 TALLIED, TILE = 256, 64
 
 
@@ -94,7 +94,8 @@ def _tally(cells: Array, tallies: Array) -> None:
 
 
 @kernel
-def _judge(tallies: Array, most_values: int, values: Floats, weights: Floats, out: Array) -> None:
+def _judge(tallies: Array, most_values: int, scratch: Floats, out: Array) -> None:
+    values, weights = scratch[0], scratch[1]
     for j in range(len(tallies)):
         n = 0
         for value in range(TALLIED):
@@ -112,7 +113,7 @@ def whole_bells(cells: Array, most_values: int) -> Array:
         tile = cells[:, start : start + TILE]
         tallies = np.zeros((tile.shape[1], TALLIED + 1), np.int32)
         _tally(tile, tallies)
-        _judge(tallies, most_values, *scratch, found[start:])
+        _judge(tallies, most_values, scratch, found[start:])
     return found
 
 # %% ../../nbs/source/data/shapes.ipynb #5ddcbcd9

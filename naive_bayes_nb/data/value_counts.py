@@ -51,7 +51,7 @@ def _join(first: Values, second: Values) -> Values:
     join = np.concatenate if isinstance(first, np.ndarray) else pa.concat_arrays
     return join([first, second])
 
-# %% ../../nbs/source/data/value_counts.ipynb #fa554104
+# %% ../../nbs/source/data/value_counts.ipynb #32f4ce6b
 @dataclass(frozen=True, slots=True)
 class ValueCounts:
     """Distinct numbers in increasing order, or distinct strings, and the weight of each."""
@@ -62,7 +62,7 @@ class ValueCounts:
     n_distinct: float  # In the column. It is an estimate once values have been left out.
 
     @classmethod
-    def of(cls, cells: Values, weights: Floats | None = None) -> "ValueCounts":
+    def of(cls, cells: Values, weights: Floats | None = None, sort: Any = None) -> "ValueCounts":
         """Count the cells that are not missing."""
         cells, weights = known_cells(cells, weights)
         if not isinstance(cells, np.ndarray):
@@ -75,13 +75,14 @@ class ValueCounts:
         elif weights is None:
             values, totals = np.unique(cells, return_counts=True)
         else:
-            values, positions = np.unique(cells, return_inverse=True)
-            totals = np.bincount(positions, weights)
+            cells = cells[order := cells.argsort(kind=sort)]
+            starts = np.flatnonzero(np.append(len(cells) > 0, cells[1:] != cells[:-1]))
+            values, totals = cells[starts], np.add.reduceat(weights[order], starts)
         return cls(values, totals.astype(np.float64), len(cells), len(values))
 
     def __add__(self, other: "ValueCounts") -> "ValueCounts":
         values, weights = _join(self.values, other.values), _join(self.weights, other.weights)
-        both = ValueCounts.of(values, weights)
+        both = ValueCounts.of(values, weights, "stable")  # That sort only merges the two runs.
         # A value that both columns hold is noticed only if both sides kept it.
         kept = len(self.values) * len(other.values) or 1
         shared = (len(values) - both.n_distinct) * self.n_distinct * other.n_distinct / kept
