@@ -1,7 +1,8 @@
 """Scratch memory, growth with the number of rows, and start-up time, on simulated data.
 
 Scratch is the peak that tracemalloc sees, less the model or output that remains. Start-up is a
-whole script that imports, fits iris and predicts, with Numba's cache warm and cold.
+whole script that imports, fits iris and predicts, with Numba's cache warm and cold. Its limit is
+the ratio if our script cost only scikit-learn's and the import of Numba.
 """
 
 import argparse
@@ -20,9 +21,10 @@ from timing import race, report
 
 import naive_bayes_nb as ours
 
+OURS, THEIRS = "from naive_bayes_nb import GaussianNB", "from sklearn.naive_bayes import GaussianNB"
 SCRIPT = """
 from sklearn.datasets import load_iris
-from {} import GaussianNB
+{}
 X, y = load_iris(return_X_y=True)
 GaussianNB().fit(X, y).predict(X)
 """
@@ -56,23 +58,24 @@ def footprint(job):
     return row
 
 
-def run_script(package, cache=None):
+def run_script(imports, cache=None):
     with tempfile.TemporaryDirectory() as empty:
         # An installed package has its bytecode, so let a checkout write its own.
         env = {**os.environ, "NUMBA_CACHE_DIR": cache or empty, "PYTHONDONTWRITEBYTECODE": ""}
-        subprocess.run([sys.executable, "-c", SCRIPT.format(package)], env=env, check=True)
+        subprocess.run([sys.executable, "-c", SCRIPT.format(imports)], env=env, check=True)
 
 
 def start_up():
     with tempfile.TemporaryDirectory() as cache:
-        run_script("naive_bayes_nb", cache)
-        theirs, warm, cold = race(
-            partial(run_script, "sklearn.naive_bayes"),
-            partial(run_script, "naive_bayes_nb", cache),
-            partial(run_script, "naive_bayes_nb"),
+        run_script(OURS, cache)
+        theirs, with_numba, warm, cold = race(
+            partial(run_script, THEIRS),
+            partial(run_script, f"{THEIRS}; import numba"),
+            partial(run_script, OURS, cache),
+            partial(run_script, OURS),
         )
-    row = {"scikit-learn s": theirs, "warm s": warm, "warm / scikit-learn": warm / theirs}
-    return pd.DataFrame([row | {"cold s": cold, "cold - warm s": cold - warm}])
+    row = {"scikit-learn s": theirs, "warm s": warm, "ratio": theirs / warm}
+    return pd.DataFrame([row | {"limit": theirs / with_numba, "cold s": cold}])
 
 
 if __name__ == "__main__":
