@@ -128,6 +128,48 @@ def test_streaming_equals_one_fit_whatever_comes_late(people, streaming, surpris
     np.testing.assert_allclose(beliefs(output), expected.predict_proba(X), atol=1e-9)
 
 
+@pytest.mark.parametrize("surprise", SURPRISES)
+def test_a_streamed_auto_nb_counts_every_row(people, streaming, monkeypatch, surprise):
+    monkeypatch.setattr(training, "SAMPLE_BYTES", 1500)
+    people.loc[599, ["city", "label"]] = "Oslo", "rare"
+    people.assign(extra=SURPRISES[surprise]).to_csv("people.csv", index=False)
+    run("train people.csv --target label")
+    model, X = load("people.nbz"), pd.read_csv("people.csv", dtype=str).drop(columns="label")
+    assert sum(model.features_["height"].sizes) < 300
+    assert model.class_count_.tolist() == [400, 199, 1] and model.score(X, people["label"]) > 0.85
+    counts = model.tables(counts=True)
+    assert counts["height"].sum().sum() == 600
+    assert counts["city"].loc["Oslo"].tolist() == [0, 0, 1]
+
+
+@pytest.mark.parametrize("option", ["", "--plain"])
+def test_update_is_decay_and_partial_fit(people, streaming, option):
+    run(f"train people.csv --target label {option}")
+    X, y = people.drop(columns="label")[::3].assign(city="Oslo"), ["NA", "other"] * 100
+    expected = load("people.nbz").decay(0.5).partial_fit(X, y)
+    later = X.assign(label=["na ", "other"] * 100, unused=1).iloc[:, ::-1]
+    later.to_csv("later.csv", index=False, sep=";", decimal=",")
+    original = Path("people.nbz").read_bytes()
+    said = run("update people.nbz later.csv --target label --decay 0.5 -o new.nbz").stdout
+    assert re.search(r"Learned 200 rows.*NA +400 +300.*other +new +100.*city: 1.*Oslo", said, re.S)
+    assert Path("people.nbz").read_bytes() == original
+    np.testing.assert_allclose(load("new.nbz").predict_proba(X), expected.predict_proba(X))
+    run("update people.nbz people.csv")
+    assert load("people.nbz").class_count_.tolist() == [800, 400]
+
+
+def test_update_keeps_the_type_of_the_classes(people):
+    X = people.drop(columns="label")
+    NaiveBayes().fit(X, ROW % 2).save("m.nbz")
+    X.assign(y=np.resize(["0.0", "1", "2", ""], N)).to_csv("later.csv", index=False)
+    assert "want of a label: 150" in run("update m.nbz later.csv").stderr
+    assert load("m.nbz").classes_.tolist() == [0, 1, 2]
+    assert load("m.nbz").class_count_.tolist() == [450, 450, 150]
+    assert "same type" in run("update m.nbz people.csv --target label", 1).stderr
+    X.assign(y=ROW).to_csv("later.csv", index=False)
+    assert "too many new labels" in run("update m.nbz later.csv --target y", 1).stderr
+
+
 def test_a_file_without_a_header_keeps_its_first_row(people):
     people[["label", "height", "city"]].to_csv("bare", index=False, header=False, sep="\t")
     people[["height", "city"]].to_csv("new", index=False, header=False, sep="\t")
@@ -223,6 +265,16 @@ FAILURES = {
     "evaluate people.nbz people.csv --report out.csv": "not a .csv file",
     "evaluate people.nbz people.csv --report link": "is an input",
     "evaluate people.nbz people.csv --target city": "the model reads the column 'city'",
+    "train late.csv --target label -o people.nbz": "column 'height', row 592",
+    "update people.nbz late.csv": "late.csv: column 'height', row 592",
+    "update people.nbz narrow.csv": "'city'",
+    "update people.nbz cut.csv.gz": "cut.csv.gz",
+    "update people.nbz people.csv --decay 0": "above 0 and at most 1",
+    "update people.nbz people.csv --decay 90": "above 0 and at most 1",
+    "update people.nbz people.csv -o link": "is an input",
+    "update people.nbz people.csv -o out.csv": "not a .csv file",
+    "update people.nbz people.csv --target city": "the model reads the column 'city'",
+    "update people.csv people.nbz": "cannot load people.csv",
     "show people.csv": "cannot load people.csv",
     "export people.nbz --to sql -o people.nbz": "is an input",
     "export people.nbz --to sql --dialect nope -o out.sql": "nope",
@@ -446,7 +498,7 @@ def test_a_renamed_level_gets_one_note(people, streaming):
 
 
 @pytest.mark.parametrize(
-    ("option", "limit"), [("", 2**24), ("--plain", 2**24), ("--plain", 20_000)]
+    ("option", "limit"), [("", 2**24), ("", 20_000), ("--plain", 2**24), ("--plain", 20_000)]
 )
 def test_repeated_customers_earn_no_held_out_accuracy(people, monkeypatch, option, limit):
     monkeypatch.setattr(decoding, "BLOCK", 1500)

@@ -28,6 +28,7 @@ from naive_bayes_nb import (
     Poisson,
     Text,
 )
+from naive_bayes_nb.estimators import auto_nb
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -340,13 +341,50 @@ def test_errors_name_the_partition_column_and_row(features, column, value, place
     np.testing.assert_array_equal(model.predict_proba(frame[:27]), before[:27])
 
 
+@pytest.mark.parametrize("grouped", [False, True])
+def test_auto_nb_on_few_rows_is_that_of_one_machine(grouped):
+    X, y = mixed_table(600)
+    weights, groups = np.arange(600) % 3, np.arange(600) // 4 if grouped else None
+    lazy = AutoNB().fit(cut(X, 0, 50, 400), y, weights, groups)
+    whole = AutoNB().fit(X, y, weights, groups)
+    assert lazy.features_ == whole.features_
+    np.testing.assert_allclose(lazy.predict_proba(X), whole.predict_proba(X))
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
+def test_auto_nb_takes_arrays(container):
+    y = np.arange(300) % 2
+    X = np.random.default_rng(0).poisson(1 + np.outer(y, np.arange(4)))
+    lazy = da.from_array(X, chunks=(70, 4)).map_blocks(container)
+    expected = AutoNB().fit(container(X), y).predict_proba(container(X))
+    np.testing.assert_allclose(AutoNB().fit(lazy, y).predict_proba(container(X)), expected)
+
+
+def test_auto_nb_tunes_on_a_fair_sample_and_counts_every_row(monkeypatch):
+    monkeypatch.setattr(auto_nb, "MAX_ROWS", 1000)
+    X, y = mixed_table(20_000)
+    order = y.argsort(kind="stable")
+    X, y = X.iloc[order].reset_index(drop=True), y[order]
+    X.loc[19_999, "colour"], y[-2:] = "violet", "z"
+    model = AutoNB().fit(cut(X, 300, 9000, 15_000), y)
+    assert 800 < sum(model.features_["height"].sizes) < 1000  # A tenth of the cells are missing.
+    assert model.score(X, y) > AutoNB().fit(X, y).score(X, y) - 0.01
+    later = X[:500].assign(colour="pink")
+    model.partial_fit(cut(later, 100), ["new"] * 100 + ["a"] * 400)
+    whole = NaiveBayes(AutoNB().fit(cut(X, 300, 9000, 15_000), y).features_).fit(X, y)
+    whole.partial_fit(later, ["new"] * 100 + ["a"] * 400)
+    np.testing.assert_allclose(model.predict_proba(X[-600:]), whole.predict_proba(X[-600:]))
+
+
 def test_refusals():
     X, y = mixed_table()
     lazy, model = cut(X, 50), NaiveBayes().fit(X, y)
     bad = cut(X.assign(height=np.where(X.index == 53, np.inf, 1)), 50)
     for call, message in [
-        (lambda: AutoNB().fit(lazy, y), "AutoNB.fit.* need rows in memory"),
-        (lambda: AutoNB().fit(da.ones((200, 2)), y), "AutoNB.fit.* need rows in memory"),
+        (lambda: AutoNB().fit(lazy, None), "y is None"),
+        (lambda: AutoNB().fit(lazy, y, 0), "nothing to learn"),
+        (lambda: AutoNB().fit(lazy, y, groups=[1, 2]), "X has 200 rows, but groups"),
+        (lambda: AutoNB().fit(bad, y), "column 'height', row"),
         (lambda: model.explain(lazy), "need rows in memory"),
         (lambda: model.forget(lazy, y), "need rows in memory"),
         (lambda: model.fit(lazy, None), "y is None"),

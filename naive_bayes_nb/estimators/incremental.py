@@ -23,7 +23,7 @@ from ..model.priors import Priors
 # %% auto #0
 __all__ = ['Updatable', 'IncrementalClassifier']
 
-# %% ../../nbs/source/estimators/incremental.ipynb #85973819
+# %% ../../nbs/source/estimators/incremental.ipynb #a7350433
 class Updatable(Classifier, ABC):
     """A classifier whose counts can change after it is fitted."""
 
@@ -45,9 +45,9 @@ class Updatable(Classifier, ABC):
     ) -> Model:
         """The model after one more batch."""
         if hasattr(X, "__dask_graph__"):
-            from naive_bayes_nb.cluster.training import learn_partitions
+            from naive_bayes_nb.cluster.training import Partitions
 
-            return learn_partitions(model, X, y, weight, declared, self.n_jobs)
+            return Partitions(model, X, y, weight).teach(model, declared, self.n_jobs)
         table = read_table(X, model.batch_schema, by_position=self._as_scikit_learn)
         return self._counted(model, table, y, weight, declared)
 

@@ -53,10 +53,12 @@ def column_groups(
         block = specs[joined[0]].block
         yield joined if isinstance(block, range) or not len(block) else np.array(block), likelihoods
 
-# %% ../../nbs/source/model/model.ipynb #d7f03553
+# %% ../../nbs/source/model/model.ipynb #bf19e2d3
 def _moved(value: Any, move: Callable[[Any], Floats], n_classes: int) -> Any:
     if names := getattr(value, "per_class", ()):
         return replace(value, **{n: _moved(getattr(value, n), move, n_classes) for n in names})
+    if isinstance(value, np.ndarray) and len(value) == n_classes:
+        return move(value)
     if not isinstance(value, tuple):
         return value
     if value and isinstance(value[0], Likelihood):
