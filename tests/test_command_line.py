@@ -165,7 +165,8 @@ def test_update_keeps_the_type_of_the_classes(people):
     assert "want of a label: 150" in run("update m.nbz later.csv").stderr
     assert load("m.nbz").classes_.tolist() == [0, 1, 2]
     assert load("m.nbz").class_count_.tolist() == [450, 450, 150]
-    assert "same type" in run("update m.nbz people.csv --target label", 1).stderr
+    X.assign(y="yes").to_csv("later.csv", index=False)
+    assert "same type" in run("update m.nbz later.csv --target y", 1).stderr
     X.assign(y=ROW).to_csv("later.csv", index=False)
     assert "too many new labels" in run("update m.nbz later.csv --target y", 1).stderr
 

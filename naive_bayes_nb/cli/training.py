@@ -238,7 +238,7 @@ def _in_one_pass(
     trained.model.model_ = trained.model.model_.with_specs(tuple(specs))
     return trained
 
-# %% ../../nbs/source/cli/training.ipynb #63017f2e
+# %% ../../nbs/source/cli/training.ipynb #92df4df2
 TUNED_BATCHES = 4  # How many of them `AutoNB` may keep in memory.
 
 
@@ -248,7 +248,8 @@ def train(examples: Examples, plain: bool, split: Split | None = None) -> Traine
     if len(first := list(islice(batches, n_kept + 1))) <= n_kept:
         return _train_on(Rows.join(first), examples, plain, split)
     profiler = Profiler(examples)
-    start, later = profiler.add(first.pop(0)), map(profiler.add, chain(iter(first), batches))
+    start = profiler.add(first.pop(0))
+    later: Iterator[Rows] = map(profiler.add, chain(iter(first), batches))
     del first  # So that each batch is freed once it has gone by.
     sample = TuningSample(min(TUNED_BATCHES * len(start.numbers), MAX_ROWS), examples.target)
     if not plain:

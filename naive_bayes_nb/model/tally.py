@@ -17,7 +17,7 @@ from ..core.likelihood import Likelihood
 from ..core.readers import Reader, State
 from ..core.statistic import Statistic
 
-# %% ../../nbs/source/model/tally.ipynb #e3583f84
+# %% ../../nbs/source/model/tally.ipynb #beceb763
 class Tally:
     """What has been counted in some columns that have the same kind of statistic."""
 
@@ -53,14 +53,15 @@ class Tally:
         self._statistic.add(other._statistic, ours, theirs)
         return self
 
-    def _with(self, reader: Reader, statistic: Statistic) -> "Tally":
+    def holding(self, reader: Reader, statistic: Statistic) -> "Tally":
+        """A tally of this reader and statistic, which are not copied."""
         new = object.__new__(Tally)
         new.reader, new._statistic, new.n_classes = reader, statistic, statistic.shape[0]
         return new
 
     def copy(self) -> "Tally":
         """A tally that can be changed without changing this one."""
-        return self._with(self.reader.copy(), self._statistic.copy())
+        return self.holding(self.reader.copy(), self._statistic.copy())
 
     def minus(self, other: "Tally") -> "Tally":
         """A new tally without the other's rows, or the levels and words that only they held."""
@@ -75,11 +76,11 @@ class Tally:
 
     def with_classes(self, old: Index, new: Index, n_classes: int) -> "Tally":
         """A tally with the classes numbered `old` at `new`, among `n_classes`."""
-        return self._with(self.reader, self._statistic.with_classes(old, new, n_classes))
+        return self.holding(self.reader, self._statistic.with_classes(old, new, n_classes))
 
     def scaled(self, factor: float) -> "Tally":
         """A tally in which every row's weight is multiplied by `factor`."""
-        return self._with(self.reader, self._statistic.scaled(factor))
+        return self.holding(self.reader, self._statistic.scaled(factor))
 
     def state(self) -> State:
         """Everything learned, as float64 arrays and lists of plain values."""
