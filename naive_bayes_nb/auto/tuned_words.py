@@ -6,12 +6,14 @@
 __all__ = ['WORD_STRENGTHS', 'BAND_LIMITS', 'N_BANDS', 'N_OPINIONS', 'sparse_counts', 'root_shares', 'find_phrases',
            'inverse_shares', 'word_evidence', 'RootShares', 'DocumentShares', 'TunedBag', 'TunedText']
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #eb2fa7e5
+# %% ../../nbs/source/auto/tuned_words.ipynb #b89de871
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from .tuned import class_offsets
@@ -27,9 +29,9 @@ from ..likelihoods.multinomial import shares
 from ..likelihoods.text import Text
 from ..text.documents import Documents
 from ..text.lexicon import Lexicon
-from ..text.tokens import Tokens
+from ..text.tokens import Tokens, as_tokens
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #c46c2607
+# %% ../../nbs/source/auto/tuned_words.ipynb #73236c84
 def sparse_counts(block: Block) -> Sparse:
     """A block of counts, checked, with 0 for missing cells and with no cell stored twice."""
     counts, _ = without_gaps(checked(block, low=0.0))
@@ -56,9 +58,8 @@ def root_shares(counts: Sparse, known: Array | None = None) -> Sparse:
     return counts.with_values(out, has_gaps=False)
 
 
-def find_phrases(lexicon: Lexicon) -> Array:
+def find_phrases(terms: Tokens) -> Array:
     """Whether each term has a space in it."""
-    terms = lexicon.tokens()
     spaces = np.flatnonzero(terms.text == ord(" "))
     return np.asarray(np.searchsorted(spaces, terms.ends) > np.searchsorted(spaces, terms.starts))
 
@@ -87,7 +88,39 @@ def word_evidence(counts: Floats, scales: Floats, phrases: Array) -> tuple[Float
     bands = 2 * np.searchsorted(BAND_LIMITS, totals.round(6)) + phrases
     return evidence.reshape(len(counts), N_OPINIONS, n_classes), bands
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #2b41245f
+# %% ../../nbs/source/auto/tuned_words.ipynb #b5565f50
+class _Formula(NamedTuple):
+    """A tuned bag, and for each slot whether it is a phrase and its number in `bag.terms`."""
+
+    bag: "TunedBag"
+    phrases: Array
+    numbers: Array  # -1 for a slot with no correction
+
+    def estimate(self, totals: Totals, alpha: float) -> Linear:
+        bag, sums, (n_classes, n_words) = self.bag, totals.sums, totals.shape
+        weights = np.reshape(bag.weights, (N_BANDS, N_OPINIONS))
+        offsets, scales = class_offsets(bag.offsets, n_classes), inverse_shares(sums.sum(axis=1))
+        slope, step = np.empty((n_words, n_classes)), max(64, 2**15 // n_classes)
+        for start in range(0, n_words, step):  # The opinions of a few words fit in the cache.
+            strip = slice(start, start + step)
+            counts = in_rows(sums[:, strip].T, alpha) / bag.unit
+            evidence, bands = word_evidence(counts, scales, self.phrases[strip])
+            mixed = np.einsum("woc,wo->wc", evidence, weights[bands]) + offsets
+            mixed += bag.table[self.numbers[strip]]
+            slope[strip] = mixed * counts.any(axis=1, keepdims=True)
+
+        def chances() -> Floats:
+            return shares(sums, 0.05 * sums.sum() / max(sums.size, 1) or 1.0)
+
+        return Linear(slope.T, support="draws", chances=chances, unit=bag.unit)
+
+    def score_lumped(self, totals: Totals, alpha: float, cells: Floats) -> Floats:
+        """One row's scores, from totals for its own words and then for all others together."""
+        known = cells * totals.sums[:, :-1].any(axis=0)
+        scores = self.estimate(totals, alpha).slope[:, :-1] @ known
+        return np.asarray(scores / (np.linalg.norm(known) or 1.0))
+
+# %% ../../nbs/source/auto/tuned_words.ipynb #b90924bb
 class RootShares(Reader):
     """Reads a block of counts as root shares, among the columns that have had any."""
 
@@ -125,7 +158,7 @@ class RootShares(Reader):
 
 
 class DocumentShares(Documents):
-    """Reads documents as the root shares of their terms. It tells the formula which are phrases."""
+    """Reads documents as the root shares of their terms. It tells the formula about them."""
 
     padding = " "  # How a name or a code begins and ends says much.
 
@@ -133,9 +166,24 @@ class DocumentShares(Documents):
         super().__init__(likelihoods)
         self.formulas = [self]
 
+    def copy(self) -> Self:
+        twin = super().copy()
+        twin.formulas = [twin]
+        return twin
+
+    @cached_property
+    def _corrected(self) -> Lexicon:
+        return Lexicon(self.likelihoods[0].bag.terms)
+
+    def _formula(self, terms: Tokens) -> "_Formula":
+        return _Formula(self.likelihoods[0].bag, find_phrases(terms), self._corrected.find(terms))
+
     def estimate(self, totals: Totals, alpha: float) -> Linear:
-        bag: TunedBag = self.likelihoods[0].bag
-        return bag.estimate(totals, alpha, find_phrases(self.lexicon))
+        return self._formula(self.lexicon.tokens()).estimate(totals, alpha)
+
+    def score_lumped(self, totals: Totals, alpha: float, slots: Array, cells: Floats) -> Floats:
+        terms = as_tokens([[*self.lexicon.words(slots), ""]])
+        return self._formula(terms).score_lumped(totals, alpha, cells)
 
     def admit(self, data: Tokens) -> Sparse:
         return root_shares(super().admit(data))
@@ -143,7 +191,7 @@ class DocumentShares(Documents):
     def encode(self, block: Block, unseen: list[Unseen]) -> Sparse:
         return root_shares(super().encode(block, unseen))
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #939e9bb6
+# %% ../../nbs/source/auto/tuned_words.ipynb #506fe993
 @dataclass(frozen=True)
 class TunedBag(Likelihood):
     """A block of counts, scored by a weighted mixture of multinomial and complement models."""
@@ -151,37 +199,51 @@ class TunedBag(Likelihood):
     unit: float = field(repr=False)  # The typical root share of a word in a document
     weights: tuple[float, ...] = field(repr=False)  # For each band, the weight of each opinion
     offsets: tuple[float, ...] = field(repr=False)  # What any known word adds to each class
+    terms: tuple[Any, ...] = field(default=(), repr=False)  # The corrected words or columns
+    corrections: tuple[bytes, ...] = field(default=(), repr=False)  # For each class, in float32
 
     statistic, reader, joint = Totals, RootShares, True
-    kind_name, per_class = "Multinomial, tuned", ("offsets",)
+    kind_name, per_class = "Multinomial, tuned", ("offsets", "corrections")
 
     def __post_init__(self) -> None:
-        finite = np.isfinite([self.unit, *self.weights, *self.offsets]).all()
-        if not finite or self.unit <= 0 or len(self.weights) != N_BANDS * N_OPINIONS:
+        finite = np.isfinite([self.unit, *self.weights, *self.offsets, self.table.sum()]).all()
+        sound = finite and self.unit > 0 and self._numbers.is_unique
+        if not sound or len(self.weights) != N_BANDS * N_OPINIONS:
             raise ValueError("these are not the numbers of a tuned bag of words")
 
-    def estimate(self, totals: Totals, alpha: float, phrases: Array | None = None) -> Linear:
-        sums, (n_classes, n_words) = totals.sums, totals.shape
-        phrases = np.zeros(n_words, bool) if phrases is None else phrases
-        weights = np.reshape(self.weights, (N_BANDS, N_OPINIONS))
-        offsets, scales = class_offsets(self.offsets, n_classes), inverse_shares(sums.sum(axis=1))
-        slope, step = np.empty((n_words, n_classes)), max(64, 2**15 // n_classes)
-        for start in range(0, n_words, step):  # The opinions of a few words fit in the cache.
-            strip = slice(start, start + step)
-            counts = in_rows(sums[:, strip].T, alpha) / self.unit
-            evidence, bands = word_evidence(counts, scales, phrases[strip])
-            mixed = np.einsum("woc,wo->wc", evidence, weights[bands]) + offsets
-            slope[strip] = mixed * counts.any(axis=1, keepdims=True)
+    @cached_property
+    def table(self) -> Array:
+        """The (terms + 1, classes) corrections. The last row is 0, as is a new class's column."""
+        table = np.zeros((len(self.terms) + 1, len(self.offsets)), np.float32)
+        for column, own in zip(table.T, self.corrections, strict=bool(self.corrections)):
+            column[:-1] = np.frombuffer(own, "<f4") if own else 0
+        return table
 
-        def chances() -> Floats:
-            return shares(sums, 0.05 * sums.sum() / max(sums.size, 1) or 1.0)
+    @cached_property
+    def _numbers(self) -> pd.Index:
+        return pd.Index(self.terms)
 
-        return Linear(slope.T, support="draws", chances=chances, unit=self.unit)
+    def _formula(self, columns: Array) -> _Formula:
+        numbers = self._numbers.get_indexer(pd.Index(columns))
+        return _Formula(self, np.zeros(len(columns), bool), numbers)
+
+    def estimate(self, totals: Totals, alpha: float) -> Linear:
+        return self._formula(np.arange(totals.shape[1])).estimate(totals, alpha)
+
+    def score_lumped(self, totals: Totals, alpha: float, slots: Array, cells: Floats) -> Floats:
+        """What leaving a row out calls in place of `estimate`."""
+        return self._formula(np.append(slots, -1)).score_lumped(totals, alpha, cells)
+
+    def corrected(self, terms: Sequence[Any], table: Array) -> Self:
+        """The same likelihood with these (classes, terms) corrections."""
+        corrections = tuple(own.astype("<f4").tobytes() for own in table)
+        return replace(self, terms=tuple(terms), corrections=corrections)
 
     def times(self, trust: float) -> Self:
         """The same likelihood with all its scores multiplied."""
         weights, offsets = (tuple(trust * x for x in of) for of in (self.weights, self.offsets))
-        return replace(self, weights=weights, offsets=offsets)
+        scaled = replace(self, weights=weights, offsets=offsets)
+        return scaled.corrected(self.terms, trust * self.table[:-1].T)
 
 
 @dataclass(frozen=True, repr=False)
