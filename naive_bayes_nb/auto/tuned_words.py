@@ -63,7 +63,7 @@ def find_phrases(terms: Tokens) -> Array:
     spaces = np.flatnonzero(terms.text == ord(" "))
     return np.asarray(np.searchsorted(spaces, terms.ends) > np.searchsorted(spaces, terms.starts))
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #74d5b5ce
+# %% ../../nbs/source/auto/tuned_words.ipynb #df54980c
 WORD_STRENGTHS, BAND_LIMITS = (0.05, 0.7, 10.0), (3.0, 30.0)
 N_BANDS, N_OPINIONS = 2 * (len(BAND_LIMITS) + 1), 2 * len(WORD_STRENGTHS)
 
@@ -75,18 +75,33 @@ def inverse_shares(class_totals: Floats) -> Floats:
     return np.asarray(1 / (np.maximum(both, 1e-6) * shares.shape[-1]))
 
 
-def word_evidence(counts: Floats, scales: Floats, phrases: Array) -> tuple[Floats, Array]:
+@kernel
+def _odds(counts: Floats, totals: Floats, scales: Floats, odds: Array) -> None:
+    n_classes = counts.shape[1]
+    for word in range(len(counts)):
+        for k in range(len(scales)):
+            for c in range(n_classes):
+                own, others = counts[word, c], totals[word] - counts[word, c]
+                odds[word, 2 * k, c] = 1 + own * scales[k, c]
+                odds[word, 2 * k + 1, c] = 1 / (1 + others * scales[k, n_classes + c])
+
+
+def word_evidence(
+    counts: Floats, scales: Floats, phrases: Array, kind: type = np.float64
+) -> tuple[Array, Array]:
     """(words, opinions, classes) evidence and each word's band, from (words, classes) counts.
 
     The opinions are the multinomial's and the complement's in turn, at each strength.
     """
-    totals, n_classes = counts.sum(axis=1), counts.shape[1]
-    sides = np.hstack([counts, totals[:, None] - counts]) * scales
-    evidence = np.empty((len(counts), len(WORD_STRENGTHS), sides.shape[1]))
-    np.log(sides[:, None] / np.array(WORD_STRENGTHS)[:, None] + 1, out=evidence)
-    evidence[..., n_classes:] *= -1
+    totals, evidence = (
+        counts.sum(axis=1),
+        np.empty((len(counts), N_OPINIONS, counts.shape[1]), kind),
+    )
+    _odds(
+        np.ascontiguousarray(counts), totals, scales / np.array(WORD_STRENGTHS)[:, None], evidence
+    )
     bands = 2 * np.searchsorted(BAND_LIMITS, totals.round(6)) + phrases
-    return evidence.reshape(len(counts), N_OPINIONS, n_classes), bands
+    return np.log(evidence, out=evidence), bands
 
 # %% ../../nbs/source/auto/tuned_words.ipynb #b5565f50
 class _Formula(NamedTuple):

@@ -46,7 +46,7 @@ from ..likelihoods.text import Text
 from ..text.documents import Documents
 from ..text.lexicon import Lexicon
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #666bf3cd
+# %% ../../nbs/source/auto/word_tuning.ipynb #9901dec2
 class _Counted(NamedTuple):
     """Shuffled documents, and the (classes, words) totals of their root shares in units."""
 
@@ -66,12 +66,13 @@ class _Counted(NamedTuple):
         sum_rows(own, labels, np.full(len(held), -1 / self.unit), counts)
         counts[counts < 1e-6] = 0  # What is left of a word that only these rows have.
         scales = inverse_shares(class_totals + counts.sum(axis=1))
-        evidence, bands = word_evidence(counts.T, scales, self.phrases[words])
+        evidence, bands = word_evidence(counts.T, scales, self.phrases[words], np.float32)
         shares = root_shares(own.with_values(own.values**2), counts.any(axis=0)[places]).values
         rows = np.arange(len(held)).repeat(np.diff(own.indptr))
         cells, shape = (rows * N_BANDS + bands[places], places), (len(held) * N_BANDS, len(words))
-        sums = csr_array((shares, cells), shape) @ evidence.reshape(-1, N_OPINIONS * len(counts))
-        leads = sums.reshape(len(held), N_BANDS * N_OPINIONS, len(counts)).astype(np.float32)
+        by_band = csr_array((shares, cells), shape, np.float32)
+        sums = by_band @ evidence.reshape(-1, N_OPINIONS * len(counts))
+        leads = sums.reshape(len(held), N_BANDS * N_OPINIONS, len(counts))
         leads -= leads[np.arange(len(held)), :, labels][..., None]
         return leads.transpose(1, 2, 0), np.bincount(rows, shares, len(held)).astype(np.float32)
 
