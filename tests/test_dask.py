@@ -412,3 +412,45 @@ NaiveBayes().fit([[1.5], [2.5]], [0, 1]).predict([[2.0]])
 assert "dask" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("column", "late", "n_reads"),
+    [
+        ("flag", 1, 1),
+        ("flag", 2, 2),
+        ("height", 1e6, 2),
+        ("town", "a new town", 1),
+        ("day", "25/02/2024", 1),
+        ("price", "unknown", 1),
+        ("price", "1,5", None),
+    ],
+)
+def test_rows_are_read_again_only_if_the_first_partition_misleads(column, late, n_reads):
+    rng, size, reads = np.random.default_rng(0), 5000, []
+    X = pd.DataFrame(
+        {
+            "flag": rng.integers(2, size=3 * size),
+            "height": rng.normal(170, 9, 3 * size),
+            "town": rng.choice(["Ayr", "Ely"], 3 * size),
+            "day": rng.choice(["13/01/2024", "02/03/2024"], 3 * size),
+            "price": rng.uniform(1, 9, 3 * size).round(2).astype(str),
+        }
+    )
+    X.loc[3 * size - 1, column], y = late, rng.integers(2, size=len(X))
+
+    def read(start):
+        reads.append(start)
+        return X.assign(y=y)[start : start + size]
+
+    lazy = dd.from_map(read, range(0, len(X), size), meta=X.assign(y=y)[:0])
+    with dask.config.set(scheduler="sync"):
+        if n_reads is None:
+            with pytest.raises(ValueError, match="partition 2, column 'price'"):
+                NaiveBayes().fit(lazy.drop(columns="y"), lazy.y)
+            return
+        model = NaiveBayes().fit(lazy.drop(columns="y"), lazy.y)
+    expected = NaiveBayes().fit(X, y)
+    assert reads.count(size) == n_reads
+    assert model.features_ == expected.features_
+    np.testing.assert_allclose(model.predict_proba(X), expected.predict_proba(X), rtol=1e-9)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_SAMPLED', 'SAMPLE_BYTES', 'TUNED_BATCHES', 'Reading', 'Trained', 'Profiler', 'train']
 
-# %% ../../nbs/source/cli/training.ipynb #8cee0ef2
+# %% ../../nbs/source/cli/training.ipynb #cc5b8bc1
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -35,13 +35,14 @@ from ..core.kernels import Array
 from ..data.columns import to_strings
 from ..data.conventions import Spellings
 from ..data.features import read_features
-from ..data.inference import Specs, check_anything_left, choose_specs
+from ..data.inference import Specs, check_anything_left, choose_specs, decide
 from ..data.labels import read_batch
 from ..data.profiles import EXACT_ROWS, TableProfile, profile_table
 from ..data.rows import Rows, ahead
 from ..data.specs import ColumnSpec, Role
 from ..data.spellings import has_character
 from ..data.tables import Schema, Table, read_table
+from ..data.wide import with_numbers
 from ..estimators.auto_nb import MIN_GROUPS, AutoNB, tuned_model
 from ..estimators.naive_bayes import NaiveBayes
 from ..model.model import Model
@@ -144,14 +145,16 @@ def _tuned(examples: Examples, reading: Reading, rows: Rows, split: Split | None
     model.model_ = tuned_model(model, table, y, groups=groups, specs=reading.specs)
     return model
 
-# %% ../../nbs/source/cli/training.ipynb #a67978ac
+# %% ../../nbs/source/cli/training.ipynb #5d33f05b
 def _train_on(rows: Rows, examples: Examples, plain: bool, split: Split | None) -> Trained:
     labels = rows.cells[examples.target]
     if len(labels.unique()) > max(20, len(labels) / 2):
         raise ValueError(f"column {examples.target!r} has a new label in most rows")
-    profiler = Profiler(examples)
-    profiler.add(rows)
-    reading = profiler.reading()
+    unnamed = [name for name in examples.columns if name not in examples.features]
+    rows = with_numbers(rows, unnamed, examples.file.spellings)
+    table, _ = examples.split(rows, examples.file.spellings)
+    specs, table = decide(read_features(examples.features, examples.columns), table, None)
+    reading = Reading(specs, table.spellings)
 
     def fit(rows: Rows) -> Any:
         if plain:

@@ -46,7 +46,7 @@ def _stacked(parts: tuple[Any, ...]) -> Any:
         return concat(list(parts), ignore_index=True)
     return sparse.vstack(parts) if sparse.issparse(parts[0]) else np.concatenate(parts)
 
-# %% ../../nbs/source/cluster/sampling.ipynb #0c1306a0
+# %% ../../nbs/source/cluster/sampling.ipynb #7b9a2004
 class Drawn(NamedTuple):
     """Some rows of a Dask collection, in memory."""
 
@@ -70,9 +70,8 @@ def draw(partitions: Partitions, groups: Any, size: int, least: int) -> Drawn:
     drawn, *columns = zip(*parts, strict=True)
     rows, y, weight, groups = map(_stacked, columns)
     positions = np.concatenate(list(map(operator.add, drawn, np.cumsum([0, *lengths]))))
-    schema = Schema(partitions.names, partitions.specs)
-    table = replace(
-        match_table(rows, schema), index=None, kept=positions, spellings=partitions.spellings
-    )
+    specs, spellings = partitions.reading
+    schema = Schema(partitions.names, specs)
+    table = replace(match_table(rows, schema), index=None, kept=positions, spellings=spellings)
     table = table.converted(schema.conversion)
     return Drawn(table, y, weight, groups, len(positions) == sizes.total())

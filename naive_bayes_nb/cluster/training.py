@@ -5,17 +5,14 @@
 # %% auto #0
 __all__ = ['column_names', 'Partitions']
 
-# %% ../../nbs/source/cluster/training.ipynb #2b81c0be
-import operator
+# %% ../../nbs/source/cluster/training.ipynb #8d584269
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import dask
-import numpy as np
 import pandas as pd
-from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
 from naive_bayes_nb.cluster.partitions import (
     Collection,
@@ -27,42 +24,13 @@ from naive_bayes_nb.cluster.partitions import (
     no_rows,
     whole_rows,
 )
+from .profiling import Profiling
 from ..data.conventions import Spellings
-from ..data.inference import Specs, choose_specs
+from ..data.inference import Specs
 from ..data.labels import read_batch
-from ..data.profiles import EXACT_ROWS, TableProfile, columns_in_doubt, profile_table
-from ..data.specs import ColumnSpec
-from ..data.tables import Names, Schema, check_alignment, match_table
+from ..data.profiles import TableProfile
+from ..data.tables import Names, check_alignment, match_table
 from ..model.model import Model
-
-# %% ../../nbs/source/cluster/training.ipynb #33f167d9
-def _profile(schema: Schema, n_partitions: int, _: int, rows: Any, weight: Any) -> TableProfile:
-    table = match_table(rows, schema)
-    n_rows = table.block.shape[0]
-    batch = read_batch(table, np.zeros(n_rows, bool), weight)
-    exact = n_rows * n_partitions <= 16 * EXACT_ROWS
-    profile = profile_table(batch.table, schema.specs, batch.weights, exact=exact)
-    for j, column in profile.columns.items():  # Dask leaves a placeholder in empty partitions.
-        levels = tuple(level for level in column.levels if level != UNKNOWN_CATEGORIES)
-        profile.columns[j] = replace(column, levels=levels).bounded()
-    return profile
-
-
-def _decide(model: Model, X: Collection, weight: Any) -> tuple[Specs, Spellings]:
-    """The specs and the spellings that the whole of `X` gives."""
-    empty = match_table(no_rows(X), model.batch_schema)
-    profile, asked = profile_table(empty, model.specs), set(columns_in_doubt(empty, model.specs))
-    by_type = {j: column for j, column in profile.columns.items() if j not in asked}
-    profile = replace(profile, columns=by_type)
-    if not all(model.specs[j].decided for j in asked):
-        unread = ColumnSpec(decided=True)
-        specs = [spec if j in asked else unread for j, spec in enumerate(model.specs)]
-        wanted = [empty.names[j] for j in sorted(asked)]
-        narrow = is_frame(X) and X.ndim == 2 and set(wanted) <= set(X.columns)
-        schema = Schema(empty.names, specs, by_position=model.by_position and not narrow)
-        X, job = X[wanted] if narrow else X, partial(_profile, schema, X.npartitions)
-        profile += add_in_tree(operator.add, each_partition(job, X, weight))
-    return choose_specs(model.specs, profile)
 
 # %% ../../nbs/source/cluster/training.ipynb #841848a7
 class _OtherIndex(Exception):
@@ -90,7 +58,22 @@ def _check_index(X: Collection, column: Any, name: str, strict: bool) -> None:
     if is_frame(X) and (is_frame(column) or isinstance(column, pd.Series)):
         check_alignment(X.index.compute(), dask.compute(column)[0], name, strict)
 
-# %% ../../nbs/source/cluster/training.ipynb #3f3910e0
+# %% ../../nbs/source/cluster/training.ipynb #4a05515a
+_Trial = tuple[TableProfile, Model | None]
+
+
+def _try(profile: Job, learn: Job, number: int, rows: Any, y: Any, weight: Any) -> _Trial:
+    try:
+        learned = learn(number, rows, y, weight)
+    except ValueError:
+        learned = None
+    return profile(number, rows, weight), learned
+
+
+def _add_trials(ours: _Trial, theirs: _Trial) -> _Trial:
+    return ours[0] + theirs[0], ours[1] and theirs[1] and ours[1].merge(theirs[1])
+
+# %% ../../nbs/source/cluster/training.ipynb #6b20e9dd
 def column_names(X: Any, by_position: bool = False) -> Names:
     """The names of a Dask collection's columns, found without reading a row."""
     return match_table(no_rows(whole_rows(X)), by_position=by_position).names
@@ -104,7 +87,12 @@ class Partitions:
         self.X, self.names, self.strict = whole_rows(X), model.names, not model.by_position
         self.given = {"y": y, "sample_weight": weight}
         self.y, self.weight = (self.cut(column, name) for name, column in self.given.items())
-        self.specs, self.spellings = _decide(model, self.X, self.weight)
+        self.profiling = Profiling(model, self.X, self.weight)
+
+    @cached_property
+    def reading(self) -> tuple[Specs, Spellings]:
+        """The specs and the spellings that all the rows give."""
+        return self.profiling.decide()
 
     def cut(self, column: Any, name: str) -> Any:
         """A column with a value for each row, in the same partitions."""
@@ -124,6 +112,18 @@ class Partitions:
 
     def teach(self, model: Model, classes: Sequence[Hashable], n_jobs: int | None) -> Model:
         """A model that has also learned these rows, and has the declared `classes`."""
-        model = model.with_specs(self.specs) if model.is_open else model
-        job = partial(_learn, model.blank(), self.spellings, classes, n_jobs or 1)
-        return model.merge(self.total(job, Model.merge).with_smoothing(model.alpha, model.priors))
+
+        def learner(specs: Specs, spellings: Spellings) -> Job:
+            blank = (model.with_specs(specs) if model.is_open else model).blank()
+            return partial(_learn, blank, spellings, classes, n_jobs or 1)
+
+        profiling, learned = self.profiling, None
+        guess = profiling.guess() if profiling.waiting and self.X.npartitions > 2 else None
+        if guess and profiling.waiting:
+            job = partial(_try, profiling.job(profiling.waiting), learner(*guess))
+            profile, learned = self.total(job, _add_trials)
+            profiling.add(profile, profiling.waiting)
+        if learned is None or guess != self.reading:
+            learned = self.total(learner(*self.reading), Model.merge)
+        model = model.with_specs(self.reading[0]) if model.is_open else model
+        return model.merge(learned.with_smoothing(model.alpha, model.priors))

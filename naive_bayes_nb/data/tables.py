@@ -347,7 +347,7 @@ def _from_sparse(matrix: Any) -> Table:
         Sparse.of(matrix.T).floats()  # SciPy's conversion trusts the indices, so check them.
     return Table(Sparse.of(matrix.tocsr()), range(matrix.shape[1]))
 
-# %% ../../nbs/source/data/tables.ipynb #7ef94bf8
+# %% ../../nbs/source/data/tables.ipynb #5ccc7d05
 def _from_table(table: Table, schema: Schema | None) -> Table:
     block = table.source or table.block
     names = table.names if isinstance(table.names, range) else _wanted(table.names, schema)
@@ -379,8 +379,8 @@ def _open(X: Any, schema: Schema | None) -> Table:
         return _from_table(X, schema)
     if hasattr(X, "__dask_graph__"):
         raise ValueError(
-            "X is a Dask collection, but AutoNB.fit, explain and forget need rows in memory: "
-            "pass X.compute(), or a sample that fits. NaiveBayes can be fitted on all of it"
+            "X is a Dask collection, but explain, forget, predict_proba_loo and unlabelled "
+            "need rows in memory: pass X.compute(), or a sample that fits"
         )
     if isinstance(X, (str, bytes)):
         raise ValueError("X is a single string; for one document, put it in a list: [text]")

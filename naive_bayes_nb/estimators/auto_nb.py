@@ -190,7 +190,7 @@ def _discounts(batch: Batch, classes: Array, priors: Floats) -> dict[Hashable, f
     ratios = priors[class_numbers(classes, batch.labels)] / np.bincount(batch.codes, batch.weights)
     return dict(zip(batch.labels, (ratios / ratios.max()).tolist(), strict=True))
 
-# %% ../../nbs/source/estimators/auto_nb.ipynb #15ca2ff3
+# %% ../../nbs/source/estimators/auto_nb.ipynb #c2cd7426
 def _from_partitions(
     settings: AutoNB, X: Any, y: Any, weight: Any, declared: list[Hashable], groups: Any
 ) -> Model:
@@ -198,7 +198,7 @@ def _from_partitions(
     from naive_bayes_nb.cluster.training import Partitions, column_names
 
     partitions = Partitions(_untaught(settings, column_names(X)), X, y, weight)
-    specs = partitions.specs
+    specs, _ = partitions.reading
     has_words = any(spec.block or spec.role is Role.TEXT for spec, _ in runs(specs))
     size = MAX_DOCUMENTS if has_words else min(MAX_ROWS, MAX_CELLS // len(specs) + 1)
     table, y, weight, groups, is_whole = draw(partitions, groups, size, size // 1000 + 1)
