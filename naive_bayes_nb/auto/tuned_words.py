@@ -135,7 +135,7 @@ class _Formula(NamedTuple):
         scores = self.estimate(totals, alpha).slope[:, :-1] @ known
         return np.asarray(scores / (np.linalg.norm(known) or 1.0))
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #b90924bb
+# %% ../../nbs/source/auto/tuned_words.ipynb #990af4f5
 class RootShares(Reader):
     """Reads a block of counts as root shares, among the columns that have had any."""
 
@@ -201,7 +201,7 @@ class DocumentShares(Documents):
         return self._formula(terms).score_lumped(totals, alpha, cells)
 
     def admit(self, data: Tokens) -> Sparse:
-        return root_shares(super().admit(data))
+        return root_shares(self.counted(data))
 
     def encode(self, block: Block, unseen: list[Unseen]) -> Sparse:
         return root_shares(super().encode(block, unseen))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_FOLDS', 'BYTES_PER_TERM', 'tune_words', 'Words', 'read_counts', 'read_text']
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #1c838b44
+# %% ../../nbs/source/auto/word_tuning.ipynb #9dd7f45d
 import math
 from collections.abc import Sequence
 from dataclasses import replace
@@ -43,7 +43,6 @@ from ..core.likelihood import Likelihood
 from ..core.totals import sum_rows
 from ..likelihoods.multinomial import Complement
 from ..likelihoods.text import Text
-from ..text.documents import Documents
 from ..text.lexicon import Lexicon
 
 # %% ../../nbs/source/auto/word_tuning.ipynb #9901dec2
@@ -122,7 +121,7 @@ def tune_words(
         return bag, leads
     return bag.times(found[0]).corrected(common.tolist(), found[1]), found[2]
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #e0ebbaa3
+# %% ../../nbs/source/auto/word_tuning.ipynb #a3f75fd9
 BYTES_PER_TERM = 4  # With pairs, no prose has more terms than this allows.
 
 
@@ -166,5 +165,5 @@ def read_text(block: Block, position: int, text: Text, named: bool, max_words: f
     if not named and text.analyzer == "word" and size <= BYTES_PER_TERM * max_words:
         text = replace(text, ngram_range=(1, 2))
     reader, keys = DocumentShares([text]), pd.util.hash_array(np.asarray(strings), categorize=False)
-    counts, lexicon = Documents.admit(reader, reader.analyser.terms(strings)), reader.lexicon
+    counts, lexicon = reader.counted(reader.analyser.terms(strings)), reader.lexicon
     return Words([position], text, counts, find_phrases(lexicon.tokens()), keys, keys, lexicon)

@@ -49,7 +49,7 @@ def text_options(text: Any) -> dict[str, Any]:
         raise ValueError("analyzer='char' finds no words, so it takes no stop_words or tokenizer")
     return {"ngram_range": _checked_range(text.ngram_range), "stop_words": stop_words}
 
-# %% ../../nbs/source/text/documents.ipynb #fe83997f
+# %% ../../nbs/source/text/documents.ipynb #014737f8
 class Documents(Reader):
     """Reads one column of documents as counts of their terms."""
 
@@ -85,8 +85,15 @@ class Documents(Reader):
     def read(self, block: Block) -> Tokens:
         return self.analyser.terms(block.strings())
 
+    def counted(self, terms: Tokens) -> Sparse:
+        """What `admit` gives, but with each of a document's words stored once."""
+        return self._counts(self._number(terms), terms)
+
     def admit(self, data: Tokens) -> Sparse:
-        return self._counts(self._number(data), data)
+        if self.binary:
+            return self.counted(data)
+        ids = self._number(data)  # A word that is stored twice is added twice.
+        return Sparse(np.ones(len(ids)), ids, data.indptr, self.size, has_gaps=False)
 
     def encode(self, block: Block, unseen: list[Unseen]) -> Sparse:
         terms = self.read(block)

@@ -17,87 +17,108 @@ from ..core.kernels import kernel
 from .characters import Bytes, Offsets
 from .tokens import Tokens, as_tokens
 
-# %% ../../nbs/source/text/lexicon.ipynb #4ba2f9e0
+# %% ../../nbs/source/text/lexicon.ipynb #d60ea4cc
 Ids = NDArray[np.int32]
 Keys = NDArray[np.uint64]
 
 # Python salts this anew in each process, so no fixed list of words crowds the same slots.
 _SEED = hash("lexicon")
+_SPARE = np.zeros(16, np.uint8)
+_LOW_BYTES = np.array([256 ** min(max(n, 0), 8) - 1 for n in range(-8, 16)], np.uint64)
 
 
 @kernel
-def _scramble(number: np.uint64, seed: int) -> np.uint64:
-    """A number whose high bits depend on every bit of this one."""
-    mixed = (number ^ np.uint64(seed)) * np.uint64(0x9E3779B97F4A7C15)
+def _eights(text: Bytes) -> Keys:
+    """The eight bytes from each position that has so many, lowest first."""
+    return as_strided(text[:8].view(np.uint64), (len(text) - 7,), (1,))
+
+
+@kernel
+def _scramble(first: np.uint64, second: np.uint64, seed: int) -> np.uint64:
+    """A number whose high bits depend on every bit of these."""
+    mixed = (first ^ np.uint64(seed)) * np.uint64(0x9E3779B97F4A7C15) + second
     return (mixed ^ mixed >> np.uint64(32)) * np.uint64(0x9E3779B97F4A7C15)
 
 
 @kernel
-def _keys(text: Bytes, starts: Offsets, ends: Offsets, seed: int) -> Keys:
-    padded = np.zeros(len(text) + 8, np.uint8)
-    for i in range(len(text)):
-        padded[i] = text[i]
-    eights = as_strided(padded[:8].view(np.uint64), (len(text) + 1,), (1,))  # Lowest byte first.
-    keys = np.empty(len(starts), np.uint64)
-    for t in range(len(starts)):
-        start, length = starts[t], ends[t] - starts[t]
-        if length < 8:
-            key = eights[np.uint64(start)] << np.uint64(8) << np.uint64(56 - 8 * length)
-            keys[t] = key | np.uint64(length)
-        else:
-            key = eights[np.uint64(start + length - 8)] + np.uint64(length)
-            for at in range(start, start + length - 8, 8):
-                key = _scramble(key, seed) ^ eights[np.uint64(at)]
-            keys[t] = _scramble(key, seed) | np.uint64(8)
-    return keys
+def _short_key(first: np.uint64, second: np.uint64, length: int) -> tuple[np.uint64, np.uint64]:
+    first, second = (
+        first & _LOW_BYTES[np.uint64(length + 8)],
+        second & _LOW_BYTES[np.uint64(length)],
+    )
+    return first, second << np.uint64(8) | np.uint64(length)
 
-# %% ../../nbs/source/text/lexicon.ipynb #facb7595
+# %% ../../nbs/source/text/lexicon.ipynb #b971080b
+@kernel
+def _glance(
+    eights: Keys, starts: Offsets, ends: Offsets, ids: Ids, keys: Keys, slots: Ids, seed: int
+) -> Offsets:
+    """Fill those `ids`, and return the places of the other tokens."""
+    mask, missed, n = np.uint64(len(slots) - 1), np.empty(len(starts), np.int64), 0
+    for t in range(len(starts)):
+        start, length = np.uint64(starts[t]), ends[t] - starts[t]
+        first, second = _short_key(eights[start], eights[start + np.uint64(8)], length & 15)
+        ids[t] = word = slots[_scramble(first, second, seed) >> np.uint64(32) & mask]
+        at = np.uint64(2 * max(word, 0))
+        missed[np.uint64(n)] = t
+        n += (keys[at] != first) | (keys[at + np.uint64(1)] != second) | (word < 0) | (length > 15)
+    return missed[:n]
+
+# %% ../../nbs/source/text/lexicon.ipynb #b2d29817
 @kernel
 def _look_up(
-    text: Bytes,
+    text: Bytes,  # With 16 spare bytes at its end
     starts: Offsets,
     ends: Offsets,
     ids: Ids,
     letters: Bytes,
     bounds: Offsets,
-    known_keys: Keys,
+    keys: Keys,
     slots: Ids,
     size: int,
     seed: int,
-    done: int,
     learn: bool,
 ) -> tuple[int, int]:
-    """Fill `ids` from token `done` on. Returns the tokens done and the vocabulary's size."""
-    keys = _keys(text, starts, ends, seed)
+    """Fill `ids`. Returns the number of tokens done and the vocabulary's size."""
+    eights, stored = _eights(text), _eights(letters)
     mask = np.uint64(len(slots) - 1)  # A power of two, less one.
-    for t in range(done, len(starts)):
-        start, length, key = starts[t], ends[t] - starts[t], keys[t]
-        slot = _scramble(key, seed) >> np.uint64(32) & mask
-        word = slots[slot]
-        while word >= 0:
-            if known_keys[np.uint64(word)] == key:
-                if length < 8:
-                    break
-                at, differ = bounds[word], bounds[word + 1] - bounds[word] != length
-                for i in range(0 if differ else length):
-                    differ |= letters[np.uint64(at + i)] != text[np.uint64(start + i)]
-                if not differ:
-                    break
-            slot = (slot + np.uint64(1)) & mask
+    for done in range(0, len(starts), 512):
+        strip = slice(done, done + 512)
+        for missed in _glance(eights, starts[strip], ends[strip], ids[strip], keys, slots, seed):
+            t = done + missed
+            start, length = starts[t], ends[t] - starts[t]
+            first, second = _short_key(eights[start], eights[start + 8], length & 15)
+            if length > 15:
+                first, second = eights[start + length - 8], np.uint64(length << 8 | 16)
+                for at in range(start, start + length - 8, 8):
+                    first = _scramble(first, eights[np.uint64(at)], seed)
+            slot = _scramble(first, second, seed) >> np.uint64(32) & mask
             word = slots[slot]
-        if word < 0 and learn:
-            at = bounds[size]
-            if size + 1 == len(bounds) or at + length > len(letters):
-                return t, size
-            for i in range(length):
-                letters[at + i] = text[start + i]
-            bounds[size + 1], known_keys[size] = at + length, key
-            word = slots[slot] = size
-            size += 1
-        ids[t] = word
+            while word >= 0:
+                if (keys[np.uint64(2 * word)] == first) & (keys[np.uint64(2 * word + 1)] == second):
+                    if length < 16:
+                        break
+                    at, last = bounds[word], length - 8
+                    differ = stored[at + last] ^ eights[start + last]
+                    for i in range(0, last, 8):
+                        differ |= stored[np.uint64(at + i)] ^ eights[np.uint64(start + i)]
+                    if not differ:
+                        break
+                slot = (slot + np.uint64(1)) & mask
+                word = slots[slot]
+            if word < 0 and learn:
+                at = bounds[size]
+                if size + 1 == len(bounds) or at + length + 16 > len(letters):
+                    return t, size
+                for i in range(0, max(length, 16), 8):
+                    stored[np.uint64(at + i)] = eights[np.uint64(start + i)]
+                bounds[size + 1], keys[2 * size], keys[2 * size + 1] = at + length, first, second
+                word = slots[slot] = size
+                size += 1
+            ids[t] = word
     return len(starts), size
 
-# %% ../../nbs/source/text/lexicon.ipynb #5527ec2c
+# %% ../../nbs/source/text/lexicon.ipynb #f456e8e3
 class Lexicon:
     """Distinct words, numbered from 0 in order of arrival."""
 
@@ -124,18 +145,11 @@ class Lexicon:
 
     def find(self, tokens: Tokens) -> Ids:
         """Each token's number, or -1 if it is unknown."""
-        ids = np.empty(len(tokens.starts), np.int32)
-        self._fill(tokens, ids, 0, learn=False)
-        return ids
+        return self._number(tokens, learn=False)
 
     def add(self, tokens: Tokens) -> Ids:
         """Each token's number, new words taking the next ones."""
-        ids, done = np.empty(len(tokens.starts), np.int32), 0
-        while done < len(ids):
-            done, self._size = self._fill(tokens, ids, done, learn=True)
-            if done < len(ids):
-                self._grow(tokens.ends[done] - tokens.starts[done])
-        return ids
+        return self._number(tokens, learn=True)
 
     def tokens(self) -> Tokens:
         """The words in order, as one document."""
@@ -150,19 +164,27 @@ class Lexicon:
         letters, starts, ends, _ = self.tokens()
         return Tokens(letters, starts[ids], ends[ids], np.array([0, len(self)])).tolist()[0]
 
-    def _fill(self, tokens: Tokens, ids: Ids, done: int, learn: bool) -> tuple[int, int]:
-        text, starts, ends, _ = tokens
-        return _look_up(text, starts, ends, ids, *self._arrays, self._size, _SEED, done, learn)
+    def _number(self, tokens: Tokens, learn: bool) -> Ids:
+        text, starts, ends = np.concatenate([tokens.text, _SPARE]), tokens.starts, tokens.ends
+        ids = left = np.empty(len(starts), np.int32)
+        while True:
+            done, self._size = _look_up(
+                text, starts, ends, left, *self._arrays, self._size, _SEED, learn
+            )
+            if done == len(left):
+                return ids
+            starts, ends, left = starts[done:], ends[done:], left[done:]
+            self._grow(len(self) + min(len(left) // 8, 2**15), ends[0] - starts[0])
 
     def _clear(self, n_words: int, n_bytes: int) -> None:
-        keys, slots = np.empty(n_words, np.uint64), np.full(4 * n_words, -1, np.int32)
+        keys, slots = np.empty(2 * n_words, np.uint64), np.full(4 * n_words, -1, np.int32)
         self._arrays = np.empty(n_bytes, np.uint8), np.zeros(n_words + 1, np.int64), keys, slots
         self._size = 0
 
-    def _grow(self, next_length: int) -> None:
-        known = self.tokens()
+    def _grow(self, expected: int, next_length: int) -> None:
+        known, n_words = self.tokens(), max(256, 1 << expected.bit_length())
         larger = Lexicon()
-        larger._clear(max(256, 1 << len(self).bit_length()), 3 * (len(known.text) + next_length))
+        larger._clear(n_words, 2 * (len(known.text) + next_length) + 8 * n_words)
         larger.add(known)
         self._arrays = larger._arrays
 

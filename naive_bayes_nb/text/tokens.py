@@ -6,7 +6,7 @@
 __all__ = ['rule', 'word_places', 'Tokens', 'split_words', 'split_characters', 'character_places', 'as_tokens', 'ngrams',
            'select']
 
-# %% ../../nbs/source/text/tokens.ipynb #30a39d13
+# %% ../../nbs/source/text/tokens.ipynb #623625fc
 import re
 from collections.abc import Iterable
 from itertools import pairwise
@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..core.kernels import kernel
@@ -79,7 +80,7 @@ class Tokens(NamedTuple):
         tokens = [text[start:end].decode() for start, end in spans]
         return [tokens[first:stop] for first, stop in pairwise(self.indptr)]
 
-# %% ../../nbs/source/text/tokens.ipynb #3cf01999
+# %% ../../nbs/source/text/tokens.ipynb #9e6f5910
 _OUTCOMES = np.array([[rule(state, kind) for state in range(8)] for kind in range(8)])
 # One number for each kind, with a byte for each state: the next state, then three flags.
 _RULES = (_OUTCOMES @ [8, 4, 2, 1]).astype(np.uint8).view(np.int64).ravel()
@@ -89,34 +90,37 @@ _RULES = (_OUTCOMES @ [8, 4, 2, 1]).astype(np.uint8).view(np.int64).ravel()
 def _split(data: Bytes, offsets: Offsets, kinds: Bytes) -> tuple[Bytes, Offsets, Offsets, Offsets]:
     room = len(data) + 1
     text = np.empty(2 * room, np.uint8)  # At most one space comes before each character.
-    starts, ends = np.empty(room, np.int64), np.empty(room, np.int64)
-    indptr = np.zeros(len(offsets), np.int64)
+    starts, indptr = np.empty(room, np.int64), np.zeros(len(offsets), np.int64)
     used = n = 0
     for row in range(len(offsets) - 1):
-        state, at, stop = GAP, offsets[row], offsets[row + 1]
+        shift, at, stop = 8 * GAP, offsets[row], offsets[row + 1]
         while at < stop:
             point, size = decode(data, at)
-            bits = _RULES[kinds[np.uint64(point)]] >> 8 * state
-            state, space, begin, keep = bits >> 3 & 7, bits >> 2 & 1, bits >> 1 & 1, bits & 1
-            text[np.uint64(used)] = ord(" ")
+            bits = _RULES[kinds[np.uint64(point)]] >> shift
+            shift, space, begin, keep = bits & 7 * 8, bits >> 2 & 1, bits >> 1 & 1, bits & 1
+            starts[np.uint64(n)] = 2 * used + space  # Where the last word ends, and how.
             used += space
-            starts[np.uint64(n)] = used
             n += begin
             text[np.uint64(used)] = data[np.uint64(at)]
             for i in range(1, size):
                 text[np.uint64(used + i)] = data[np.uint64(at + i)]
             used += keep * size
-            ends[np.uint64(n)] = used
             at += size
         indptr[row + 1] = n
-    return text[:used], starts[:n], ends[1 : n + 1], indptr
+    ends = np.full(n + 1, used)
+    for t in range(n):
+        ends[t], space = starts[t] >> 1, starts[t] & 1
+        starts[t] = ends[t] + space
+        if space:
+            text[np.uint64(ends[t])] = ord(" ")
+    return text[:used], starts[:n], ends[1:], indptr
 
 
 def split_words(documents: pa.LargeStringArray) -> Tokens:
     """The words of each document, in their normal form. A missing document has none."""
     return Tokens(*_split(*normalise(documents), characters().kinds))
 
-# %% ../../nbs/source/text/tokens.ipynb #19152315
+# %% ../../nbs/source/text/tokens.ipynb #dd8a37bf
 _BLANKS = np.array(list(map(str.isspace, map(chr, range(0x3002)))))  # The last blank is U+3000.
 
 
@@ -143,9 +147,12 @@ def _split_characters(data: Bytes, offsets: Offsets) -> tuple[Bytes, Offsets, Of
 
 def split_characters(documents: pa.LargeStringArray, padding: str = "") -> Tokens:
     """The characters of each document, with the `padding` at both ends of any that has some."""
-    strings = documents.to_numpy(zero_copy_only=False)
-    lowered = [f"{padding}{text.lower()}{padding}" if text else "" for text in strings]
-    return Tokens(*_split_characters(*utf8(pa.array(lowered, pa.large_string()))))
+    # Arrow is quicker than Python, but lowers as Python does only in ASCII.
+    special = pc.or_(pc.invert(pc.string_is_ascii(documents)), bool(padding)).fill_null(False)
+    strings = documents.filter(special).to_numpy(zero_copy_only=False)
+    by_python = pa.array([s and f"{padding}{s.lower()}{padding}" for s in strings], documents.type)
+    lowered = pc.replace_with_mask(pc.ascii_lower(documents), special, by_python)
+    return Tokens(*_split_characters(*utf8(lowered)))
 
 
 def character_places(document: str) -> list[tuple[int, int]]:
