@@ -158,6 +158,18 @@ def test_update_is_decay_and_partial_fit(people, streaming, option):
     assert load("people.nbz").class_count_.tolist() == [800, 400]
 
 
+@pytest.mark.parametrize("kind", [AutoNB, NaiveBayes])
+def test_update_matches_levels_as_predict_does(people, kind):
+    X = people[["city"]].assign(zone=(ROW >= 350) + 1)
+    kind({"zone": Categorical()}).fit(X, people["label"]).save("m.nbz")
+    Path("later.csv").write_text("city,zone,label\nKO\u0308LN,2.0,NA\n,1,NA\n", "utf-8")
+    before = load("m.nbz").tables(counts=True)
+    assert "New levels" not in run("update m.nbz later.csv").stdout
+    after = load("m.nbz").tables(counts=True)
+    for name, level in [("city", "Köln"), ("zone", 2)]:
+        assert after[name].loc[level, "NA"] == before[name].loc[level, "NA"] + 1
+
+
 def test_update_keeps_the_type_of_the_classes(people):
     X = people.drop(columns="label")
     NaiveBayes().fit(X, ROW % 2).save("m.nbz")

@@ -5,23 +5,25 @@
 # %% auto #0
 __all__ = ['learn_file', 'changes']
 
-# %% ../../nbs/source/cli/updating.ipynb #c4a683e4
+# %% ../../nbs/source/cli/updating.ipynb #6f79bdd6
 from collections.abc import Hashable, Iterator
 from decimal import Decimal
 from functools import partial
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from .classes import MOST_CLASSES, Classes
 from .evaluating import Labelled
 from .matching import column_names
 from .report import aligned, one_line
-from ..core.levels import plain_form
+from ..core.levels import Vocabulary, plain_form
+from ..data.rows import Rows
 from ..model.model import Model
 
-# %% ../../nbs/source/cli/updating.ipynb #2d90c1b8
+# %% ../../nbs/source/cli/updating.ipynb #cab1d181
 def _as_class(label: str, model: Model, classes: Classes) -> Hashable:
     known = model.classes.tolist()
     if (name := classes.match(label)) is not None:
@@ -32,29 +34,50 @@ def _as_class(label: str, model: Model, classes: Classes) -> Hashable:
         return int(number) if number % 1 == 0 else float(number)
     raise ValueError(f"the label {label!r} is not of the same type as the classes {known[:10]}")
 
+# %% ../../nbs/source/cli/updating.ipynb #b2dd8c7d
+def _levels(model: Model) -> dict[Hashable, list[Any]]:
+    """The levels of each column that has them."""
+    return {
+        model.names[factor.positions[part]]: list(factor.reader.labels(part) or ())
+        for factor in model.factors
+        for part, likelihood in enumerate(factor.likelihoods)
+        if likelihood.reads == "levels"
+    }
 
+
+def _respelled(rows: Rows, name: str, levels: Vocabulary) -> Rows:
+    """The rows, with the text in one column spelled as the `levels` that it resembles."""
+    if (column := rows.cells[name]).type != pa.string():
+        return rows
+    known = levels.declared[0]
+    spelled = (written := column.unique()).to_pylist()
+    for k, cell in enumerate(spelled):
+        if not levels.known[0][cell] and (slot := levels.match(0, cell)):
+            level = known[slot - 1]
+            is_number = isinstance(level, int | float)  # Its shortest numeral stands for it.
+            spelled[k] = str(level + 0).removesuffix(".0") if is_number else str(level)
+    column = pa.array(spelled, pa.string()).take(pc.index_in(column, written))
+    place = rows.cells.column_names.index(name)
+    return rows._replace(cells=rows.cells.set_column(place, name, column))
+
+# %% ../../nbs/source/cli/updating.ipynb #1bc7cffb
 def learn_file(model: Any, labelled: Labelled) -> int:
     """Teach a classifier the labelled rows of a file, and say how many there were."""
-    before, n_rows = model.model_, 0
+    before, n_rows, sources = model.model_, 0, labelled.questions.sources
+    known = {str(sources[name]): Vocabulary([own]) for name, own in _levels(before).items()}
     for labels, rows in labelled.batches("updating"):
         written, n_rows = labels.unique(), n_rows + len(labels)
         own = [_as_class(label, before, labelled.classes) for label in written.to_pylist()]
         n_new = len({*own, *model.classes_.tolist()}) - len(before.classes)
         if n_new > min(MOST_CLASSES, max(20, n_rows / 2)):
             raise ValueError(f"column {labelled.column!r} has too many new labels to be classes")
+        for name, levels in known.items():
+            rows = _respelled(rows, name, levels)
         y = np.array(own, object)[np.asarray(pc.index_in(labels, written))]
         labelled.questions.ask(partial(model.partial_fit, y=y), rows)
     return n_rows
 
-# %% ../../nbs/source/cli/updating.ipynb #ce8d9c08
-def _levels(model: Model) -> Iterator[tuple[str, list[Any]]]:
-    names = column_names(model)
-    for factor in model.factors:
-        for part, likelihood in enumerate(factor.likelihoods):
-            if likelihood.reads == "levels":
-                yield names[factor.positions[part]], list(factor.reader.labels(part) or ())
-
-
+# %% ../../nbs/source/cli/updating.ipynb #f90344d1
 def changes(before: Model, after: Model) -> Iterator[str]:
     """The lines that say what a model has gained."""
     weights = dict(zip(before.classes.tolist(), before.class_weights, strict=True))
@@ -64,6 +87,7 @@ def changes(before: Model, after: Model) -> Iterator[str]:
             (label, f"{weights[label]:,.0f}" if label in weights else "new", f"{weight:,.0f}")
         )
     yield from aligned(rows)
-    for (name, old), (_, levels) in zip(_levels(before), _levels(after), strict=True):
-        if new := levels[len(old) :]:
-            yield one_line(f"New levels in {name}: {len(new):,}, such as {new[:3]!r:.100}")
+    known, named = _levels(before), dict(zip(after.names, column_names(after), strict=True))
+    for name, levels in _levels(after).items():
+        if new := levels[len(known[name]) :]:
+            yield one_line(f"New levels in {named[name]}: {len(new):,}, such as {new[:3]!r:.100}")
