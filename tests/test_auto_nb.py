@@ -123,7 +123,7 @@ def test_a_large_table_is_tuned_on_a_sample_and_counted_whole(monkeypatch):
 
 
 def test_a_wide_table_keeps_its_best_columns(monkeypatch):
-    monkeypatch.setattr("naive_bayes_nb.auto.search.MAX_COLUMNS", 10)
+    monkeypatch.setattr("naive_bayes_nb.auto.ranking.MAX_COLUMNS", 10)
     cells, y, _ = logistic(300, lambda a, b: 3 * a + 3 * b, n_columns=200)
     features = AutoNB().fit(cells[:, ::-1], y).features_
     kept = {name for name, likelihood in features.items() if likelihood != "drop"}
@@ -206,7 +206,7 @@ def test_progress_is_shown_only_when_asked_or_slow(capsys):
     AutoNB(verbose=False).fit(X, Y)
     assert capsys.readouterr().err == ""
     AutoNB(verbose=True).fit(X, Y)
-    assert "fold 5 of 5" in capsys.readouterr().err
+    assert "fold 3 of 3" in capsys.readouterr().err
 
 
 def test_columns_as_people_write_them():

@@ -6,7 +6,7 @@
 __all__ = ['RARE', 'MIN_RARE_SHARE', 'SHORT', 'MIN_STRINGS', 'TRIAL_ROWS', 'TRIAL_BYTES', 'RUN_BITS', 'SLIGHT_GAIN', 'LUCK',
            'N_STRETCHES', 'CLEAR_GAIN', 'with_characters']
 
-# %% ../../nbs/source/auto/characters.ipynb #74560d38
+# %% ../../nbs/source/auto/characters.ipynb #742c4288
 import math
 from collections import Counter
 from contextlib import suppress
@@ -19,10 +19,10 @@ import pyarrow.compute as pc
 from scipy.stats import entropy
 
 from .choosing import left_out_log_loss
-from .recipes import FIRST, Scale
 from .sample import MAX_ROWS, Sample
 from .sampling import combined_keys, draw_rows, shuffled
-from .tuning_rows import Labelled, best_smoothing
+from .stacks import loss_alone
+from .tuning_rows import Labelled
 from .weights import loss_and_beliefs
 from .word_tuning import read_text, tune_words
 from ..core.cells import CellError
@@ -80,7 +80,7 @@ def _better_alone(spec: ColumnSpec, strings: pa.LargeStringArray, rows: Labelled
     before, after = (_loss_as(kind, strings, rows) for kind in (spec.likelihood, text))
     return text if after < (1 - SLIGHT_GAIN) * before - LUCK else None
 
-# %% ../../nbs/source/auto/characters.ipynb #f2f67858
+# %% ../../nbs/source/auto/characters.ipynb #9d8dd384
 N_STRETCHES = 12
 
 
@@ -94,8 +94,7 @@ def _counter_leaks(strings: pa.LargeStringArray, rows: Labelled) -> bool:
     else:
         return False
     places = pc.rank(counter, tiebreaker="min").to_numpy() - 1
-    slots = (FIRST + places * N_STRETCHES // len(places)).astype(np.uint32)
-    loss, *_ = best_smoothing(slots, Scale(np.ones(N_STRETCHES)), rows)
+    loss = loss_alone((places * N_STRETCHES // len(places)).astype(np.uint32), rows)
     return loss < -(1 - SLIGHT_GAIN) * float(rows.log_prior[rows.labels].sum()) - LUCK
 
 # %% ../../nbs/source/auto/characters.ipynb #3d8dc297

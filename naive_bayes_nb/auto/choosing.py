@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['left_out_log_loss', 'choose_specs']
 
-# %% ../../nbs/source/auto/choosing.ipynb #666de099
+# %% ../../nbs/source/auto/choosing.ipynb #5dae8335
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,10 +15,10 @@ import pandas as pd
 from .grids import Gridded, level_grid, span_of
 from .groups import naming_columns
 from .progress import Progress
-from .recipes import Bell, Interaction, Ready, Smoothed
 from .sample import Sample, fixed_scores, is_tunable
-from .search import Tuning, tune
+from .trust import Tuning, tune
 from .tuned import Tuned
+from .tuned_slots import packed
 from .tuned_words import TunedBag
 from .weights import Leads, loss_and_beliefs
 from .word_tuning import Words, tune_words
@@ -29,29 +29,38 @@ from ..data.specs import ColumnSpec, Role, runs
 from ..data.tables import Table
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/auto/choosing.ipynb #f7778daa
+# %% ../../nbs/source/auto/choosing.ipynb #18c740fd
 def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
-    """The columns and cycles that some recipe uses, by their numbers in the search."""
-    used: dict[int, Tuned] = {}
+    """The columns and cycles that some table uses, by their numbers in the search."""
+    parts = dict.fromkeys(part for kind, part in tuning.weights if kind != "ready")
+    listed: dict[int, list[tuple[int, ...]]] = {k: [(k,)] for part in parts for k in part}
+    for part in parts:
+        if len(part) == 2:
+            listed[min(part, key=lambda k: columns[k].position)].append(part)
+    total = sum(w for (kind, _), w in tuning.weights.items() if kind in ("smoothed", "bell"))
 
-    def current(k: int) -> Tuned:
-        return used.setdefault(k, columns[k].tuned)
+    def tuned(k: int, own: tuple[int, ...], *pairs: tuple[int, ...]) -> Tuned:
+        weight, bell_weight = (
+            tuning.weights.get((kind, own), 0.0) for kind in ("smoothed", "bell")
+        )
+        share, (bandwidth, strength) = (weight + bell_weight) / (total or 1), tuning.smoothing[k]
+        tables = [tuning.corrections.get(part) for part in (own, *pairs)]
+        facing = [
+            t if t is None or p[0] == k else t.swapaxes(1, 2)
+            for t, p in zip(tables, (own, *pairs), strict=True)
+        ]
+        return replace(
+            columns[k].tuned,
+            bandwidth=bandwidth,
+            strength=strength,
+            weight=weight,
+            bell_weight=bell_weight,
+            pairs=tuple((columns[sum(p) - k].tuned.name, tuning.weights["pair", p]) for p in pairs),
+            offsets=tuple((share * tuning.offsets).tolist()) if share else (),
+            corrections=packed(facing, len(tuning.offsets)) if tuning.corrections else (),
+        )
 
-    for recipe, weight in tuning.weights.items():
-        match recipe:
-            case Smoothed(k, bandwidth, strength):
-                used[k] = replace(current(k), bandwidth=bandwidth, strength=strength, weight=weight)
-            case Bell(k):
-                used[k] = replace(current(k), bell_weight=weight)
-            case Interaction(first, second):
-                k, other = sorted([first, second], key=lambda k: columns[k].position)
-                pair = current(other).name, weight
-                used[k] = replace(current(k), pairs=(*current(k).pairs, pair))
-    own = {k: column.weight + column.bell_weight for k, column in used.items()}
-    per_weight = tuning.offsets / (sum(own.values()) or 1)
-    for k in filter(own.get, own):
-        used[k] = replace(used[k], offsets=tuple((own[k] * per_weight).tolist()))
-    return used
+    return {k: tuned(k, *own_parts) for k, own_parts in listed.items()}
 
 
 def _by_position(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
@@ -65,7 +74,7 @@ def _by_position(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]
             found[j] = replace(column, cycles=(*column.cycles, used[k]))
     return found
 
-# %% ../../nbs/source/auto/choosing.ipynb #14780927
+# %% ../../nbs/source/auto/choosing.ipynb #e822f421
 def _tune_subjects(sample: Sample, j: int, scores: Leads, progress: Progress) -> dict[int, Tuned]:
     """Column `j`, which names the groups, if it adds to the other columns' left-out `scores`."""
     rows, name = sample.labelled, sample.table.names[j]
@@ -98,12 +107,12 @@ def left_out_log_loss(sample: Sample) -> float:
     """The total log loss of a sample's rows, each left out of a tuned model without pairs."""
     _, ready = _weigh_words(sample, sample.words, False, quiet := Progress(None))
     rows = sample.tuning_rows(sample.columns, ready, fixed_scores(sample))
-    scores = rows.labelled.log_prior + tune(rows, False, quiet).left_out_scores(rows)
+    scores = rows.labelled.log_prior + rows.fixed + tune(rows, False, quiet).left_out_leads()
     return loss_and_beliefs(scores, rows.labelled.labels)[0]
 
 
 def _tune_sample(
-    sample: Sample, subjects: Sequence[int], pairs: bool, progress: Progress
+    sample: Sample, subjects: Sequence[int], pairs: bool, progress: Progress, n_jobs: int | None
 ) -> dict[int, Likelihood]:
     """The tuned likelihood at each position that has one; for a block, at its first."""
     columns = [column for column in sample.columns if column.position not in subjects]
@@ -111,15 +120,19 @@ def _tune_sample(
     alone = len(words) == 1 and not (columns or subjects)
     bags, ready = _weigh_words(sample, words, alone, progress)
     rows = sample.tuning_rows(columns, ready, fixed_scores(sample))
-    tuning = tune(rows, pairs, progress)
+    tuning = tune(rows, pairs, progress, n_jobs)
     chosen: dict[int, Likelihood] = {**_by_position(columns, tuning)}
     for k, (found, bag) in enumerate(zip(words, bags, strict=True)):
-        chosen[found.positions[0]] = found.tuned_as(bag.times(tuning.weights.get(Ready(k), 0)))
+        chosen[found.positions[0]] = found.tuned_as(
+            bag.times(tuning.weights.get(("ready", (k,)), 0))
+        )
     if subjects:
-        chosen |= _tune_subjects(sample, subjects[0], tuning.left_out_scores(rows), progress)
+        chosen |= _tune_subjects(
+            sample, subjects[0], rows.fixed + tuning.left_out_leads(), progress
+        )
     return chosen
 
-# %% ../../nbs/source/auto/choosing.ipynb #8822c865
+# %% ../../nbs/source/auto/choosing.ipynb #a32dd0ba
 def _with_likelihoods(
     specs: Sequence[ColumnSpec], chosen: dict[int, Likelihood]
 ) -> list[ColumnSpec]:
@@ -135,17 +148,18 @@ def _with_likelihoods(
     return tuned
 
 
-def choose_specs(sample: Sample, table: Table, pairs: bool, progress: Progress) -> list[ColumnSpec]:
+def choose_specs(
+    sample: Sample, table: Table, pairs: bool, progress: Progress, n_jobs: int | None = None
+) -> list[ColumnSpec]:
     """Specs with tuned likelihoods, for the `table` that the sample was drawn from."""
     naming = naming_columns(sample.table, sample.specs, sample.groups) if sample.groups else []
     kinds = {j: sample.specs[j].likelihood for j in naming}
     spelled = [j for j in naming if getattr(kinds[j], "analyzer", "") == "char"]
     subjects = [j for j in naming if is_tunable(kinds[j]) and j not in spelled]
-    chosen = _tune_sample(sample, subjects, pairs, progress)
+    chosen = _tune_sample(sample, subjects, pairs, progress, n_jobs)
     for j, column in chosen.items():
-        if sample.share < 1 and isinstance(column, Tuned):  # Allow for the rows that it lacks.
-            span = table.apply(span_of, ALL, slice(j, j + 1)) if column.span else ()
-            chosen[j] = replace(column, span=span, distinct=None)
+        if sample.share < 1 and isinstance(column, Tuned) and column.span:
+            chosen[j] = replace(column, span=table.apply(span_of, ALL, slice(j, j + 1)))
     specs = _with_likelihoods(sample.specs, chosen)
     for j in subjects:
         role = Role.CATEGORY if j in chosen else Role.IDENTIFIER

@@ -7,7 +7,7 @@ __all__ = ['MIN_GROUPS', 'MIN_REPEATING', 'MAX_COLUMNS', 'MAX_KEY', 'COMPARED_RO
            'RESTATING', 'SLIGHT_GAIN', 'CLEAR_GAIN', 'GREAT_GAIN', 'Groups', 'given_groups', 'find_groups',
            'naming_columns']
 
-# %% ../../nbs/source/auto/groups.ipynb #b8c60462
+# %% ../../nbs/source/auto/groups.ipynb #a99d3ca3
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from .recipes import FIRST, Scale
 from .sampling import chance_of_agreeing
-from .tuning_rows import Labelled, best_smoothing
+from .stacks import loss_alone
+from .tuning_rows import Labelled
 from ..core.blocks import ALL, Block, by_column
 from ..core.cells import CellError, Coded, is_missing
 from ..core.kernels import Array, Codes, Floats
@@ -125,7 +125,7 @@ def _repeating_together(columns: dict[int, Array], dates: Sequence[int]) -> Iter
             passed_over[members] = True
             yield Groups(key.astype(np.uint32), tuple(finest[k] for k in members))
 
-# %% ../../nbs/source/auto/groups.ipynb #7587ed2b
+# %% ../../nbs/source/auto/groups.ipynb #92f72ec5
 SLIGHT_GAIN, CLEAR_GAIN, GREAT_GAIN = 0.02, 0.2, 0.7  # As shares of the prior's loss.
 
 
@@ -138,10 +138,6 @@ def _candidates(table: Table, specs: Sequence[ColumnSpec]) -> Iterator[tuple[int
                     ranks = table.apply(_value_ranks, ALL, slice(j, j + 1), spec.reads_numbers)
                     if ranks is not None:
                         yield j, ranks
-
-
-def _loss_given(codes: Codes, rows: Labelled) -> float:
-    return best_smoothing(FIRST + codes, Scale(np.ones(codes.max() + 1)), rows)[0]
 
 
 def _is_nominal(table: Table, j: int, spec: ColumnSpec) -> bool:
@@ -177,12 +173,12 @@ def find_groups(table: Table, specs: Sequence[ColumnSpec], labels: Array) -> Gro
     prior_loss = -float(rows.log_prior[labels].sum(dtype=float))
     best, best_gain = None, 0.0
     for groups, needed in _suggestions(table, specs):
-        loss, first = _loss_given(groups.codes, rows), groups.columns[0]
+        loss, first = loss_alone(groups.codes, rows), groups.columns[0]
         # An earlier suggestion, which is a plainer one, yields only to a clearly better.
         if prior_loss - loss <= max(needed * prior_loss, 1.25 * best_gain):
             continue
         is_measure = specs[first].reads_numbers and not is_id_name(table.names[first])
-        wider = _loss_given(groups.codes // 2, rows) if is_measure else prior_loss
+        wider = loss_alone(groups.codes // 2, rows) if is_measure else prior_loss
         if wider - loss > min(needed, CLEAR_GAIN) * prior_loss:
             best, best_gain = groups, prior_loss - loss
     return best

@@ -95,7 +95,7 @@ def _read_columns(
                 columns += [Gridded(j, tuned, slots) for tuned, slots in grids if np.ptp(slots)]
     return columns, sorted(words, key=lambda found: int(found.order_keys.sum(dtype=np.uint64)))
 
-# %% ../../nbs/source/auto/sample.ipynb #acc6b222
+# %% ../../nbs/source/auto/sample.ipynb #05260b42
 class Sample:
     """Rows drawn from a batch and read for tuning. `order` lists those that are tuned on."""
 
@@ -159,8 +159,10 @@ class Sample:
         """
         plain = {c.position: k for k, c in enumerate(columns) if not c.tuned.cycle}
         barred = (frozenset([k, plain[c.position]]) for k, c in enumerate(columns) if c.tuned.cycle)
-        slots = np.array([column.slots[self.order] for column in columns], np.uint32)
-        scales, slots = [c.tuned.scale for c in columns], slots.reshape(-1, len(self.order))
+        slots = np.array([c.slots for c in columns], np.uint32).reshape(
+            -1, self.table.block.shape[0]
+        )
+        scales, slots = [c.tuned.scale for c in columns], slots.T.take(self.order, axis=0)
         return TuningRows(self.labelled, scales, slots, ready, fixed, frozenset(barred))
 
 # %% ../../nbs/source/auto/sample.ipynb #6b868972

@@ -5,25 +5,27 @@
 # %% auto #0
 __all__ = ['DISPLAY_BANDWIDTH', 'class_offsets', 'Tuned']
 
-# %% ../../nbs/source/auto/tuned.ipynb #6d4e11a8
+# %% ../../nbs/source/auto/tuned.ipynb #b6092b3b
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from .calendar import CYCLES
 from naive_bayes_nb.auto.recipes import (
+    CORRECTED_BINS,
     FIRST,
     MISSING,
     N_COARSE,
     OTHER,
-    Bell,
     Scale,
-    Smoothed,
-    slot_closeness,
+    bell,
+    closeness,
+    normal_scores,
+    smoothed,
 )
-from .tuned_slots import TunedSlots, class_shares, in_rows
+from .tuned_slots import Packed, TunedSlots, class_shares, in_rows, unpacked
 from ..core.counts import Counts
 from ..core.kernels import Floats
 from ..core.likelihood import Likelihood
@@ -38,7 +40,7 @@ def class_offsets(offsets: tuple[float, ...], n_classes: int) -> Floats:
         raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
     return np.array(offsets, np.float64)
 
-# %% ../../nbs/source/auto/tuned.ipynb #01f58b67
+# %% ../../nbs/source/auto/tuned.ipynb #14eef5b7
 @dataclass(frozen=True, repr=False)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -56,12 +58,13 @@ class Tuned(Likelihood):
     span: tuple[float, ...] = field(default=(), repr=False)  # Beyond these ends, no evidence
     cycles: tuple["Tuned", ...] = ()  # For a date: its weekday, month and hour, where they help
     cycle: str = ""  # Which of those this is
-    distinct: int | None = field(default=None, repr=False)  # Its different values, if all were seen
+    distinct: int | None = field(default=None, repr=False)  # Its different values in the sample
     names_groups: bool = False  # Whether its levels are subjects, so that new ones are expected
+    corrections: Packed = field(default=(), repr=False)  # For its own table and its pairs'
 
     statistic = Counts
     reader = TunedSlots
-    per_class = ("offsets", "cycles")
+    per_class = ("offsets", "corrections", "cycles")
 
     def __post_init__(self) -> None:
         n_bins = len(self.grid.cuts) + 1 if isinstance(self.grid, Binned) else 0
@@ -90,7 +93,7 @@ class Tuned(Likelihood):
         """What displays call it."""
         return f"{type(self.grid).__name__}, tuned"
 
-    @property
+    @cached_property
     def scale(self) -> Scale:
         """The column's slots. Weekdays and months are few enough to need no neighbours."""
         centres = () if self.cycle and len(self.sizes) <= N_COARSE else self.centres
@@ -106,25 +109,30 @@ class Tuned(Likelihood):
         return np.where(widths > 0, widths, widths.max())
 
     def estimate(self, counts: Counts, alpha: float) -> Lookup:
-        rows, scales = in_rows(counts.table, alpha), [self.scale]
-        smoothed = Smoothed(0, self.bandwidth, self.strength).evidence(scales, rows, own=0)
-        table = self.weight * smoothed
-        if self.bell_weight and len(scales[0].centres):
-            table += self.bell_weight * Bell(0).evidence(scales, rows, own=0)
+        rows, scale = in_rows(counts.table, alpha), self.scale
+        heard = rows * scale.heard(rows.shape[1])
+        near = closeness(normal_scores(scale.sizes), self.bandwidth) if self.bandwidth else None
+        evidence = smoothed(heard, 0, near, self.strength)
+        table, filled = self.weight * evidence, heard.any(axis=0)
+        if self.bell_weight and len(scale.centres):
+            table += self.bell_weight * bell(rows, 0, scale.centres)
         if self.offsets:
-            filled = scales[0].heard(rows).any(axis=0)
             table += class_offsets(self.offsets, len(rows))[:, None] * filled
-        return Lookup(table - table[0], partial(_chances, self, rows, smoothed))
+        if self.corrections:
+            coarse = scale.coarsened(CORRECTED_BINS)
+            boxes = unpacked(self.corrections, 0, (len(rows), coarse.max() + 1))
+            table[:, : len(coarse)] += boxes[:, coarse] * filled[: len(coarse)]
+        return Lookup(table - table[0], partial(_chances, self, rows, evidence))
 
-# %% ../../nbs/source/auto/tuned.ipynb #62605321
+# %% ../../nbs/source/auto/tuned.ipynb #be5651b4
 DISPLAY_BANDWIDTH = 0.25
 
 
-def _chances(column: Tuned, rows: Floats, smoothed: Floats) -> Floats:
+def _chances(column: Tuned, rows: Floats, evidence: Floats) -> Floats:
     """P(slot | class), with shape (classes, slots)."""
     if (widths := column.widths) is None or len(widths) <= N_COARSE:
-        odds = np.exp(smoothed) * np.maximum(rows.sum(axis=1, keepdims=True), 1e-300)
+        odds = np.exp(evidence) * np.maximum(rows.sum(axis=1, keepdims=True), 1e-300)
         return class_shares(rows.sum(axis=0) * odds / odds.sum(axis=0))
-    near = slot_closeness(np.array(column.sizes), DISPLAY_BANDWIDTH)
+    near = closeness(normal_scores(column.scale.sizes), DISPLAY_BANDWIDTH)
     near[FIRST:, FIRST:] *= widths
     return class_shares(rows @ (near / near.sum(axis=1, keepdims=True)))

@@ -150,7 +150,7 @@ class AutoNB(Updatable):
             )
         return grown
 
-# %% ../../nbs/source/estimators/auto_nb.ipynb #8482d308
+# %% ../../nbs/source/estimators/auto_nb.ipynb #209775f9
 def tuned_model(
     settings: AutoNB,
     table: Table,
@@ -172,7 +172,7 @@ def tuned_model(
         specs = with_characters(batch, specs, model.classes, codes)
         check_anything_left(specs, table.names)
         sample = Sample(batch, specs, model.classes, codes)
-        tuned = choose_specs(sample, table, bool(settings.pairs), progress)
+        tuned = choose_specs(sample, table, bool(settings.pairs), progress, settings.n_jobs)
         model = model.with_smoothing(sample.row_weight, settings.priors).with_specs(tuned)
         if sample.priors is not None:
             model = replace(model, discounts=_discounts(batch, model.classes, sample.priors))
