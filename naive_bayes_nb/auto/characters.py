@@ -21,7 +21,7 @@ from scipy.stats import entropy
 from .choosing import left_out_log_loss
 from .sample import MAX_ROWS, Sample
 from .sampling import combined_keys, draw_rows, shuffled
-from .stacks import loss_alone
+from .smoothing import loss_alone
 from .tuning_rows import Labelled
 from .weights import loss_and_beliefs
 from .word_tuning import read_text, tune_words

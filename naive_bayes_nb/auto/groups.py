@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 from .sampling import chance_of_agreeing
-from .stacks import loss_alone
+from .smoothing import loss_alone
 from .tuning_rows import Labelled
 from ..core.blocks import ALL, Block, by_column
 from ..core.cells import CellError, Coded, is_missing

@@ -37,7 +37,7 @@ def _add_gains(coarse: Codes, sizes: Codes, pairs: Array, moments: Leads, gains:
                 gain += (boxes[k, 0] ** 2 - boxes[k, 1]) / (np.float32(1) + boxes[k, 2])
             gains[pair] += gain
 
-# %% ../../nbs/source/auto/ranking.ipynb #fc3daa62
+# %% ../../nbs/source/auto/ranking.ipynb #9a973f70
 RANKING_BINS, RANKING_CELLS = 6, 2**14  # Residuals need fuller cells than counts do.
 MAX_COLUMNS, MAX_PAIRED_COLUMNS = 512, 48
 
@@ -55,18 +55,19 @@ def _most_promising(rows: TuningRows, pairs: Array, scores: Leads) -> Array:
     return pairs[np.argsort(-gains, kind="stable")]
 
 
-def best_columns(rows: TuningRows) -> tuple[int, ...]:
-    """All columns of a narrow table; of a wide one, the most promising, best first."""
-    columns = np.arange(len(rows.scales))
-    if len(columns) > MAX_PAIRED_COLUMNS:
-        scores = rows.labelled.log_prior + rows.fixed
-        columns = _most_promising(rows, np.c_[columns, columns], scores)[:MAX_COLUMNS, 0]
-    return tuple(columns.tolist())
+def best_columns(rows: TuningRows, limit: int | None = None) -> Array:
+    """The most promising columns, in their order: all of them, unless the table is wide."""
+    columns, limit = np.arange(len(rows.scales)), limit or MAX_COLUMNS
+    if len(columns) <= limit:
+        return columns
+    ranked = _most_promising(rows, np.c_[columns, columns], rows.labelled.log_prior + rows.fixed)
+    return np.sort(ranked[:limit, 0])
 
 
 def best_pairs(rows: TuningRows, scores: Leads) -> Array:
-    """The (pairs, 2) pairs among the first columns, best first."""
-    pairs = np.c_[np.triu_indices(min(len(rows.scales), MAX_PAIRED_COLUMNS), 1)]
+    """The (pairs, 2) pairs of the best columns, best first."""
+    columns = best_columns(rows, MAX_PAIRED_COLUMNS)
+    pairs = columns[np.array(np.triu_indices(len(columns), 1)).T.copy()]
     for barred in rows.barred:
         pairs = pairs[(pairs != sorted(barred)).any(axis=1)]
     return _most_promising(rows, pairs, scores)

@@ -18,7 +18,7 @@ from ..core.kernels import Array, Codes, Floats
 from ..likelihoods.left_out import level_evidence
 from ..likelihoods.pairs import pair_evidence
 
-# %% ../../nbs/source/auto/recipes.ipynb #64f79374
+# %% ../../nbs/source/auto/recipes.ipynb #7c36d815
 MISSING, OTHER, FIRST = 0, 1, 2
 N_COARSE, COARSE_BANDWIDTH = 16, 0.28
 SIDE = FIRST + N_COARSE  # The slots along one side of a pair's table.
@@ -36,12 +36,13 @@ def normal_scores(sizes: Floats) -> Floats:
     return np.append([-200.0, -100.0], ndtri(_mid_ranks(sizes)))
 
 
-def closeness(scores: Array, bandwidth: float | Array) -> Array:
+def closeness(scores: Array, bandwidth: float) -> Array:
     """How much a row in one slot counts in another: (..., slots, slots), from (..., slots)."""
     scaled = scores / (bandwidth * 2**0.5)
-    squares = np.square(scaled[..., None] - scaled[..., None, :])
-    is_near = squares < 40  # Beyond lie the tiny numbers that processors are slow to multiply.
-    return np.asarray(np.exp(-np.minimum(squares, 40)) * is_near)
+    near = scaled[..., None] - scaled[..., None, :]
+    near *= -near
+    near[near < -40] = -np.inf  # Beyond lie the tiny numbers that processors are slow to multiply.
+    return np.asarray(np.exp(near, out=near))
 
 # %% ../../nbs/source/auto/recipes.ipynb #bf7efa55
 class Scale:

@@ -6,7 +6,7 @@
 __all__ = ['MAX_PAIRS', 'PAIRS_PER_COLUMN', 'PENALTY', 'POOLING', 'TOLERANCE', 'WEIGHED_LEADS', 'CORRECTED_ROWS', 'pair_counts',
            'Search']
 
-# %% ../../nbs/source/auto/search.ipynb #d6647c91
+# %% ../../nbs/source/auto/search.ipynb #0d293095
 import math
 from collections.abc import Sequence
 
@@ -14,7 +14,8 @@ import numpy as np
 
 from .corrections import Corrections
 from .ranking import best_pairs
-from .stacks import Evidence, Scored, Stack, pair_stacks
+from .smoothing import Alike, column_stacks
+from .stacks import Evidence, Scored, pair_stacks
 from .tuning_rows import TuningRows
 from naive_bayes_nb.auto.weights import (
     MAX_WEIGHED_ROWS,
@@ -26,10 +27,10 @@ from naive_bayes_nb.auto.weights import (
 )
 from ..core.kernels import Array, Floats
 
-# %% ../../nbs/source/auto/search.ipynb #eb54f157
+# %% ../../nbs/source/auto/search.ipynb #272294c0
 MAX_PAIRS, PAIRS_PER_COLUMN = 150, 6
-PENALTY, POOLING, TOLERANCE = 0.25, 15.0, 1e-3  # Chosen on the benchmark's tabular tables.
-WEIGHED_LEADS, CORRECTED_ROWS = 2**22, 2**15
+PENALTY, POOLING, TOLERANCE = 0.25, 15.0, 3e-4  # Chosen on the benchmark's tabular tables.
+WEIGHED_LEADS, CORRECTED_ROWS = 2**21, 2**15
 
 
 def pair_counts(rows: TuningRows) -> list[int]:
@@ -47,7 +48,7 @@ def _idle(leads: Leads, labels: Array, base: Leads) -> Array:
     savings = np.minimum(slopes.sum(axis=0), 0) ** 2 / np.maximum(2 * curvatures, 1e-6)
     return np.flatnonzero(savings <= min(1, savings.max() / 100))
 
-# %% ../../nbs/source/auto/search.ipynb #80ee6075
+# %% ../../nbs/source/auto/search.ipynb #a5065557
 def _weigh(evidence: Evidence, rows: TuningRows, n_pairs: Sequence[int]) -> list[Weights]:
     """The weights without pairs, and with each number of them. They are added to `evidence`."""
     n_naive, labelled = len(evidence.names), rows.labelled
@@ -55,10 +56,11 @@ def _weigh(evidence: Evidence, rows: TuningRows, n_pairs: Sequence[int]) -> list
     first = slice(np.clip(affordable, 2000, MAX_WEIGHED_ROWS))
     labels, base = labelled.labels[first], labelled.log_prior + rows.fixed[:, first]
     penalty, pooling = labelled.redundancy * np.array([PENALTY, POOLING])
+    tolerance = TOLERANCE * len(labels)
 
     def weigh(leads: Leads, start: Weights | None) -> Weights:
         leads[idle], lengths = 0, np.ones(len(labels), np.float32)
-        return fit_weights(leads, labels, base, penalty, 0, lengths, pooling, start, TOLERANCE)
+        return fit_weights(leads, labels, base, penalty, 0, lengths, pooling, start, tolerance)
 
     idle = _idle(leads := evidence.leads(evidence.counted, first), labels, base)
     fits = [weigh(leads, None)]
@@ -70,12 +72,20 @@ def _weigh(evidence: Evidence, rows: TuningRows, n_pairs: Sequence[int]) -> list
         fits.append(weigh(leads[: n_naive + n], fits[-1]))
     return fits
 
-# %% ../../nbs/source/auto/search.ipynb #7bc6714a
+# %% ../../nbs/source/auto/search.ipynb #9a5d6719
+def _correctable(evidence: Evidence, weights: Floats, rows: TuningRows) -> list[tuple[int, ...]]:
+    used = (evidence.names[k] for k in np.flatnonzero(weights).tolist())
+    parts = dict.fromkeys(columns for kind, columns in used if kind != "ready")
+    dates = {j for j, scale in enumerate(rows.scales) if scale.silent is not None}
+    return list(filter(dates.isdisjoint, parts))
+
+
 class Search:
     """Models of some rows, as `weights` (models, tables) and `offsets` (models, classes)."""
 
-    def __init__(self, rows: TuningRows, stacks: Sequence[Stack], n_pairs: Sequence[int]) -> None:
+    def __init__(self, rows: TuningRows, runs: Sequence[Alike], n_pairs: Sequence[int]) -> None:
         self.evidence = evidence = Evidence(Scored.of(rows, counted=True), rows.labelled)
+        stacks, self.smoothing = column_stacks(runs, rows)
         evidence.add(stacks)
         fits = _weigh(evidence, rows, n_pairs)
         fits.append(fits[-1])  # The corrected model.
@@ -84,16 +94,14 @@ class Search:
         for weights, fit in zip(self.weights, fits, strict=True):
             weights[: len(fit.tables)] = fit.tables
 
-        first, used = (
-            rows.take(slice(CORRECTED_ROWS)),
-            zip(evidence.names, fits[-1].tables, strict=True),
-        )
-        parts = dict.fromkeys(columns for (kind, columns), w in used if w and kind != "ready")
+        first = rows.take(slice(CORRECTED_ROWS))
         (leads,) = evidence.weighted(
             evidence.counted, self.weights[-1:], self.offsets[-1:], CORRECTED_ROWS
         )
-        scores = rows.labelled.log_prior + first.fixed + leads
-        self.corrections = Corrections.learned(list(parts), first, scores)
+        parts = _correctable(evidence, self.weights[-1], rows)
+        self.corrections = Corrections.learned(
+            parts, first, rows.labelled.log_prior + first.fixed + leads
+        )
 
     def leads(self, rows: TuningRows) -> Leads:
         """Each model's leads for rows that it never saw, with shape (models, classes, rows)."""

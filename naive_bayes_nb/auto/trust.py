@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_FOLDS', 'ENOUGH_HELD_OUT', 'WORTH_THREADS', 'Tuning', 'tune']
 
-# %% ../../nbs/source/auto/trust.ipynb #4194ac96
+# %% ../../nbs/source/auto/trust.ipynb #f45b3eaa
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,20 +16,28 @@ import numpy as np
 from .progress import Progress
 from .ranking import best_columns
 from .search import Search, pair_counts
-from .stacks import column_stacks
+from .smoothing import stackable
 from .tuning_rows import TuningRows
-from .weights import MAX_WEIGHED_ROWS, Leads, fit_weights, loss_and_beliefs
+from naive_bayes_nb.auto.weights import (
+    MAX_WEIGHED_ROWS,
+    Leads,
+    Weights,
+    fit_weights,
+    loss_and_beliefs,
+)
 from ..core.kernels import Array, Floats, thread_count
 
-# %% ../../nbs/source/auto/trust.ipynb #abf48c4a
+# %% ../../nbs/source/auto/trust.ipynb #6e51c978
 def _trust_in_models(rows: TuningRows, leads: Leads, tested: Array) -> Floats:
     """A weight for each model, given their leads on the `tested` rows."""
     held = rows.labelled.take(tested)
     base = rows.labelled.log_prior + rows.fixed[:, tested]
-    blends = [
-        fit_weights(leads[:n], held.labels, base, penalty=3 * n * held.redundancy, centre=1 / n)
-        for n in range(1, len(leads) + 1)
-    ]
+    blends: list[Weights] = []
+    for n in range(1, len(leads) + 1):
+        prior, start = (3 * n * held.redundancy, 1 / n), blends[-1] if blends else None
+        blends.append(
+            fit_weights(leads[:n], held.labels, base, *prior, start=start, tolerance=0.02)
+        )
     least = min(blend.loss for blend in blends)
     enough = least + min(held.redundancy, abs(least) / 50)
     chosen = next(blend for blend in blends if blend.loss <= enough)
@@ -51,7 +59,7 @@ class Tuning(NamedTuple):
     corrections: dict[tuple[int, ...], Array]
     left_out_leads: Callable[[], Leads]  # Of each row without itself, and with no corrections
 
-# %% ../../nbs/source/auto/trust.ipynb #1d413b25
+# %% ../../nbs/source/auto/trust.ipynb #396a0bfb
 N_FOLDS, ENOUGH_HELD_OUT, WORTH_THREADS = 3, 1500, 2**14
 
 
@@ -72,29 +80,27 @@ def tune(rows: TuningRows, pairs: bool, progress: Progress, n_jobs: int | None =
 
     held = _held_out(rows)
     counted = [*(rows.take(~out) for out in held), rows]
-    chosen = [best_columns(some) for some in counted]
-    stacks = {columns: column_stacks(rows.only(columns)) for columns in set(chosen)}
+    chosen = [tuple(best_columns(some).tolist()) for some in counted]
+    runs = {columns: stackable(rows.only(columns)) for columns in set(chosen)}
     narrow = [some.only(columns) for some, columns in zip(counted, chosen, strict=True)]
     tested = [np.flatnonzero(out)[:MAX_WEIGHED_ROWS] for out in held]
     n_pairs = min(map(pair_counts, narrow)) if pairs else []
 
     def leads_in(fold: int) -> Leads:
         progress.begin(f"testing on held-out rows, fold {fold + 1} of {len(held)}")
-        search = Search(narrow[fold], stacks[chosen[fold]][0], n_pairs)
+        search = Search(narrow[fold], runs[chosen[fold]], n_pairs)
         return search.leads(rows.take(tested[fold]).only(chosen[fold]))
 
     progress.expect(len(held))
     n_threads = thread_count(n_jobs) if rows.slots.size * len(rows.fixed) > WORTH_THREADS else 1
     with ThreadPoolExecutor(n_threads) as pool:
-        last = pool.submit(Search, narrow[-1], stacks[chosen[-1]][0], n_pairs)
+        last = pool.submit(Search, narrow[-1], runs[chosen[-1]], n_pairs)
         leads = np.concatenate(list(pool.map(leads_in, range(len(held)))), axis=2)
     trust = _trust_in_models(rows, leads, np.concatenate(tested))
-    return _blended(last.result(), trust, narrow[-1], chosen[-1], stacks[chosen[-1]][1])
+    return _blended(last.result(), trust, narrow[-1], chosen[-1])
 
 
-def _blended(
-    search: Search, trust: Floats, rows: TuningRows, columns: tuple[int, ...], smoothing: Floats
-) -> Tuning:
+def _blended(search: Search, trust: Floats, rows: TuningRows, columns: tuple[int, ...]) -> Tuning:
     """The search's models as one. Its `rows` held only these `columns`."""
     evidence, weights, offsets = search.evidence, trust @ search.weights, trust @ search.offsets
     corrections = search.corrections.by_part(rows) if trust[-1] else {}
@@ -106,7 +112,7 @@ def _blended(
     return Tuning(
         {(kind, part if kind == "ready" else renumbered(part)): w for (kind, part), w in used},
         offsets,
-        dict(zip(columns, smoothing.tolist(), strict=True)),
+        dict(zip(columns, search.smoothing.tolist(), strict=True)),
         {renumbered(part): trust[-1] * table for part, table in corrections.items()},
         lambda: evidence.weighted(evidence.counted, weights[None], offsets[None])[0],
     )

@@ -37,7 +37,7 @@ def loss_and_beliefs(scores: Leads, labels: Codes) -> tuple[float, Leads]:
     losses = np.log(totals) - shifted[labels, np.arange(len(labels))]
     return float(losses.sum(dtype=np.float64)), np.divide(beliefs, totals, out=beliefs)
 
-# %% ../../nbs/source/auto/weights.ipynb #4fd942a8
+# %% ../../nbs/source/auto/weights.ipynb #ee4404a3
 USUAL_GAP = 0.15  # Farther than this from the mean, a weight's pull stops growing.
 
 
@@ -48,8 +48,8 @@ def _loss(
     """The log loss of (rows, classes, tables) `leads`. Its gradient is written to `slope`."""
     n_rows, n_classes, n_tables = leads.shape
     weights, offsets = parameters[:n_tables].astype(np.float32), parameters[n_tables:]
-    odds, pull, loss = np.empty(n_classes, np.float32), np.zeros_like(weights), 0.0
-    slope[:] = 0
+    odds, pull = np.empty(n_classes, np.float32), np.zeros_like(weights)
+    loss, product, slope[:] = 0.0, 1.0, 0
     for row in range(n_rows):
         own, best = labels[row], np.float32(0)
         for c in range(n_classes):
@@ -63,7 +63,9 @@ def _loss(
         for c in range(n_classes):  # A class this far behind is not worth the work.
             odds[c] = 1 if odds[c] == best else np.exp(odds[c] - best) if odds[c] > best - 12 else 0
             total += odds[c]
-        loss += best + np.log(total)
+        loss, product = loss + best, product * total
+        if product > 1e200:  # One logarithm serves many rows.
+            loss, product = loss + np.log(product), 1.0
         for c in range(n_classes):
             belief = odds[c] / total
             if c != own and belief > 0:
@@ -72,7 +74,7 @@ def _loss(
                 for t in range(n_tables):
                     pull[t] += belief * leads[row, c, t]
     slope[:n_tables] = pull
-    return loss
+    return float(loss + np.log(product))
 
 # %% ../../nbs/source/auto/weights.ipynb #fabab0ac
 class Prior(NamedTuple):
@@ -99,7 +101,7 @@ def _penalty(prior: Prior, n_tables: int, parameters: Floats, slope: Floats) -> 
         slope[k] -= net_pull / n_tables
     return cost
 
-# %% ../../nbs/source/auto/weights.ipynb #76222a82
+# %% ../../nbs/source/auto/weights.ipynb #632e26a9
 PATIENCE, MAX_STEPS = 5, 200
 
 
@@ -132,13 +134,13 @@ def _descend(
             n_steps += 1
         else:
             step /= 4
-        if n_steps >= PATIENCE and recent.max() <= least[0] * (1 + tolerance):
+        if n_steps >= PATIENCE and recent.max() <= least[0] + tolerance:
             break
         for k in range(len(best)):
             trial[k] = max(here[k] - step * slope[k] / units[k], 0 if k < n_tables else -np.inf)
     return least[1]
 
-# %% ../../nbs/source/auto/weights.ipynb #3096f3ed
+# %% ../../nbs/source/auto/weights.ipynb #634617c7
 NEGLIGIBLE = 0.01  # A table's typical effect on the log odds.
 
 
@@ -159,7 +161,7 @@ def fit_weights(
     lengths: Leads | None = None,  # What multiplies the offsets in each row; none without it
     pooling: float = 0.0,  # How hard the weights are drawn to their own mean
     start: Weights | None = None,  # Those of the first few tables alone
-    tolerance: float = 1e-6,  # The share of the loss that is not worth more steps
+    tolerance: float = 0.001,  # A fall in the total loss that is not worth more steps
 ) -> Weights:
     """The weights, none negative, with the least penalised log loss."""
     n_tables, n_classes, n_rows = leads.shape
