@@ -39,7 +39,7 @@ def _decisions(
 ) -> Array:
     return actions[cheapest_action(prediction.probabilities(model, table, False, n_jobs), costs)]
 
-# %% ../../nbs/source/estimators/base.ipynb #50564aa4
+# %% ../../nbs/source/estimators/base.ipynb #f488eeff
 class Classifier(Deployable):
     """What any fitted naive Bayes classifier can do."""
 
@@ -54,14 +54,19 @@ class Classifier(Deployable):
             return cast(Result, answer_lazily(answer, model, X, *options, self.n_jobs or 1))
         return answer(model, read_table(X, model.schema), *options, self.n_jobs)
 
+    def _guesser(self, model: Model, X: Any, y: Any, weights: Any) -> Model:
+        """The model that guesses the classes of unlabelled rows."""
+        return model
+
     def _finish_fit(
-        self, model: Model, X: Any, y: Any, weights: Any, unlabelled: Any, each: float | None
+        self, model: Model, labelled: tuple[Any, Any, Any], unlabelled: Any, weight: float | None
     ) -> Self:
-        """Keep the model of `X`, with any `unlabelled` rows."""
+        """Keep the model of some `labelled` X, y and weights, with any `unlabelled` rows."""
         verdict = None
         if unlabelled is not None:
-            batch = read_batch(read_table(X, model.schema), y, weights)
-            model, verdict = with_unlabelled(model, batch, unlabelled, each)
+            batch = read_batch(read_table(labelled[0], model.schema), *labelled[1:])
+            guesser = self._guesser(model, *labelled)
+            model, verdict = with_unlabelled(model, guesser, batch, unlabelled, weight)
         self.model_, self.unlabelled_ = model, verdict
         return self
 

@@ -19,7 +19,7 @@ from ..model.priors import Priors
 # %% auto #0
 __all__ = ['NaiveBayes']
 
-# %% ../../nbs/source/estimators/naive_bayes.ipynb #2ec82114
+# %% ../../nbs/source/estimators/naive_bayes.ipynb #2a3cf0b2
 class NaiveBayes(IncrementalClassifier):
     """The textbook naive Bayes classifier, for tables of mixed columns with missing cells.
 
@@ -104,7 +104,7 @@ class NaiveBayes(IncrementalClassifier):
         """
         model = self._first(X, y, sample_weight, [])
         check_anything_left(model.specs, model.names)
-        return self._finish_fit(model, X, y, sample_weight, unlabelled, unlabelled_weight)
+        return self._finish_fit(model, (X, y, sample_weight), unlabelled, unlabelled_weight)
 
     @classmethod
     def from_tables(

@@ -80,27 +80,37 @@ class _WordPool(_Pool):
         totals = super().counted(shares * length_weights(self.lengths))
         return Totals(evened(totals.sums), totals.weight)
 
-# %% ../../nbs/source/model/unlabelled.ipynb #0801e2f2
+# %% ../../nbs/source/model/unlabelled.ipynb #8da79c51
 N_ROUNDS = 10
 
 
-def _maximised(model: Model, table: Table, weight: float) -> Model:
-    pools = [
+def _pools(model: Model, table: Table) -> list[_Pool]:
+    return [
         table.apply(_WordPool if f.form.pooled_draws else _Pool, ALL, f.columns, f)
         for f in model.factors
     ]
-    current = model
+
+
+def _taught(model: Model, pools: list[_Pool], shares: Floats) -> Model:
+    factors = tuple(pool.learn(shares) for pool in pools)
+    return replace(model, factors=factors, class_weights=model.class_weights + shares.sum(axis=1))
+
+
+def _maximised(model: Model, guesser: Model, unlabelled: Any, weight: float) -> Model:
+    table = read_table(unlabelled, guesser.schema)
+    if not weight or not (n_rows := table.block.shape[0]):
+        return model
+    pools, current = _pools(guesser, table), guesser
     for _ in range(N_ROUNDS):
-        scores = sum(
-            (pool.scores for pool in pools), current.log_prior.repeat(table.block.shape[0], 1)
-        )
+        scores = sum((pool.scores for pool in pools), current.log_prior.repeat(n_rows, 1))
         shares = softmax(scores.clip(-1e300), axis=0)  # If all classes veto a row, they share it.
         shares *= weight * (shares > 1e-6)  # Smaller crumbs could not be told from rounding error.
-        factors = tuple(pool.learn(shares) for pool in pools)
-        current = replace(model, factors=factors, class_weights=model.class_weights + shares.sum(1))
-    return current
+        current = _taught(guesser, pools, shares)
+    if guesser is model:
+        return current
+    return _taught(model, _pools(model, read_table(unlabelled, model.schema)), shares)
 
-# %% ../../nbs/source/model/unlabelled.ipynb #7bd2f34f
+# %% ../../nbs/source/model/unlabelled.ipynb #ed066af1
 MOST_CHECKED = 2000
 
 
@@ -114,19 +124,20 @@ def _left_out_errors(model: Model, batch: Batch) -> float:
 
 
 def with_unlabelled(
-    model: Model, batch: Batch, unlabelled: Any, weight: float | None
+    model: Model, guesser: Model, batch: Batch, unlabelled: Any, weight: float | None
 ) -> tuple[Model, dict[str, Any]]:
     """The model of a batch, with the unlabelled rows if they help or have a weight; and why."""
-    each = 1.0 if weight is None else non_negative("unlabelled_weight", weight)
-    # AutoNB may have evened out groups, but a row must be left out with the weight that it has.
-    alone = model.blank().with_smoothing(model.alpha, model.priors).learn(batch, [*model.declared])
+    each, alone = 1.0 if weight is None else non_negative("unlabelled_weight", weight), model
+    if guesser is not model:  # Groups may have been evened, but rows are left out as given.
+        alone = model.blank().with_smoothing(model.alpha, model.priors).learn(batch)
     try:
-        table = read_table(unlabelled, model.schema)
-        helped = _maximised(alone, table, each) if each and table.block.shape[0] else model
+        helped = _maximised(alone, guesser, unlabelled, each)
     except ValueError as error:
         raise ValueError(f"unlabelled: {error}") from None
-    if weight is not None or helped is model:
-        return helped, {"used": helped is not model}
+    if helped is alone:
+        return model, {"used": False}
+    if weight is not None:
+        return helped, {"used": True}
 
     before, after = _left_out_errors(alone, batch), _left_out_errors(helped, batch)
     only_words = all(factor.form.pooled_draws for factor in model.factors)
