@@ -6,7 +6,8 @@
 __all__ = ['app', 'ModelFile', 'Positive', 'Target', 'Sheet', 'File', 'Encoding', 'Separator', 'Quotes', 'Header', 'Decimal',
            'DateFormats', 'train', 'evaluate', 'update', 'predict', 'show', 'export', 'demo']
 
-# %% ../../nbs/source/cli/commands.ipynb #e85ffd65
+# %% ../../nbs/source/cli/commands.ipynb #e415ec91
+import atexit
 import gc
 import io
 import json
@@ -21,7 +22,7 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-# %% ../../nbs/source/cli/commands.ipynb #850fe202
+# %% ../../nbs/source/cli/commands.ipynb #8b4254d3
 app = typer.Typer(
     help="Naive Bayes classification of tables and text.",
     add_completion=False,
@@ -32,7 +33,8 @@ app = typer.Typer(
 
 @app.callback()
 def _collect_seldom() -> None:
-    gc.set_threshold(100_000)  # Imports make many objects, and none of them is garbage.
+    gc.set_threshold(1_000_000)  # Imports make many objects, and none of them is garbage.
+    atexit.register(gc.freeze)  # Nor need they be searched on the way out.
 
 
 def _one_character(value: str | None) -> str | None:

@@ -45,7 +45,7 @@ def _kinds(file: TableFile, readings: Sequence[str]) -> Iterator[tuple[str, Like
             raise ValueError(f"--as takes COLUMN=KIND, with a kind in {[*KINDS]}; got {reading!r}")
         yield file.find(name), KINDS[kind]
 
-# %% ../../nbs/source/cli/examples.ipynb #b6751257
+# %% ../../nbs/source/cli/examples.ipynb #69133a77
 class Examples:
     """The labelled rows of a file, in batches, as often as they are wanted."""
 
@@ -106,15 +106,16 @@ class Examples:
 
     def batches(self, columns: Sequence[str]) -> Iterator[Rows]:
         """The labelled rows of these columns, and of the target."""
-        self.n_unlabelled, classes = 0, set[str]()
+        n_unlabelled, classes = 0, set[str]()
         for (cells, numbers), _ in self.file.batches("training"):
             labels = read_labels(cells[self.target])
-            self.n_unlabelled += labels.null_count
+            n_unlabelled += labels.null_count
             classes.update(labels.unique().drop_null().to_pylist())
             self._check(classes)
             if labels.null_count < len(labels):
                 rows = Rows(cells.select(columns).append_column(self.target, labels), numbers)
                 yield rows.where(np.asarray(labels.is_valid()))
+        self.n_unlabelled = n_unlabelled
         if len(classes) < 2:
             found = f"only the label {min(classes)!r}" if classes else "no labelled rows"
             raise ValueError(f"column {self.target!r} has {found}; training needs two classes")

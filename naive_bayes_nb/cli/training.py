@@ -172,20 +172,24 @@ def _train_on(rows: Rows, examples: Examples, plain: bool, split: Split | None) 
     answers = _tested(trial, examples, split.held_out([rows]), reading.spellings)
     return Trained(model, answers, split.how)
 
-# %% ../../nbs/source/cli/training.ipynb #95c51052
+# %% ../../nbs/source/cli/training.ipynb #2d47d80d
 SAMPLE_BYTES = 2**24
 
 
 def _joined(batches: Iterable[Rows]) -> Iterator[Rows]:
-    """The same rows, in batches of just over `SAMPLE_BYTES`."""
-    waiting: list[Rows] = []
-    for rows in batches:
-        waiting.append(rows)
-        if sum(rows.cells.get_total_buffer_size() for rows in waiting) > SAMPLE_BYTES:
+    """The same rows, in batches of just over `SAMPLE_BYTES`, each read while the last is in use."""
+
+    def joined() -> Iterator[Rows]:
+        waiting, size = [], 0
+        for rows in batches:
+            waiting.append(rows)
+            if (size := size + rows.cells.get_total_buffer_size()) > SAMPLE_BYTES:
+                yield Rows.join(waiting)
+                waiting, size = [], 0
+        if waiting:
             yield Rows.join(waiting)
-            waiting = []
-    if waiting:
-        yield Rows.join(waiting)
+
+    return ahead(joined())
 
 
 def _reservoir(examples: Examples, reading: Reading, start: Rows) -> Reservoir:

@@ -190,7 +190,7 @@ def _sparse_block(frame: pd.DataFrame, names: Names) -> Sparse:
     parts = np.concatenate(values), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
     return Sparse.of(sparse.csc_array(parts, (len(frame), len(names))).tocsr())
 
-# %% ../../nbs/source/data/tables.ipynb #31ae10a6
+# %% ../../nbs/source/data/tables.ipynb #238e2a2e
 def _from_row(values: Sequence[Any], names: Names, index: Any = None) -> Table:
     if (types := set(map(type, values))) <= PLAIN_TYPES:
         return Table(Row(values, str in types), names, index)
@@ -217,7 +217,7 @@ def _from_pandas(frame: pd.DataFrame, schema: Schema | None) -> Table:
     offered = frame.columns.tolist()
     if len(frame) == 1 and schema and not schema.learning and (cells := _only_row(frame)):
         if (names := _wanted(offered, schema)) != offered:
-            by_name = dict(zip(offered, cells, strict=True))
+            by_name: dict[Hashable, Any] = dict(zip(offered, cells, strict=True))
             cells = [by_name.get(name) for name in names]
         return _from_row(cells, names, frame.index)
     if _is_one_array(frame) and _wanted(offered, schema) == offered:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['defuse', 'csv_lines']
 
-# %% ../../nbs/source/export/csv.ipynb #115f0518
+# %% ../../nbs/source/export/csv.ipynb #0e11da7a
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..data.rows import as_text, edge_bytes
+from ..data.rows import as_text, string_bytes
 
-# %% ../../nbs/source/export/csv.ipynb #69fadc0b
+# %% ../../nbs/source/export/csv.ipynb #86941ffe
 _SUSPECT = np.isin(np.arange(256), [*range(33), *b"=+-@"])
 _FORMULA = r"^[\x00-\x20]*[=+\-@]"
 _NUMBER = r"^ *[+-]([\d.,\x{a0}\x{202f}]*\d([eE][+-]?\d+)?%?)? *$"
@@ -23,7 +23,8 @@ _NUMBER = r"^ *[+-]([\d.,\x{a0}\x{202f}]*\d([eE][+-]?\d+)?%?)? *$"
 
 def defuse(cells: pa.Array) -> pa.Array:
     """Strings, with an apostrophe before each that a spreadsheet would take for a formula."""
-    suspect = _SUSPECT[edge_bytes(cells)[0]]
+    content, ends = string_bytes(cells)
+    suspect = _SUSPECT[content.take(ends[:-1], mode="clip")]
     if not suspect.any():
         return cells
     few = cells.filter(suspect)
