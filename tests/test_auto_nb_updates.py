@@ -3,6 +3,7 @@
 import pickle
 from copy import copy
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -91,6 +92,12 @@ def test_tuned_numbers_follow_their_class(model, tuned):
     last = model.partial_fit(NEW, ["superb"] * 300)
     assert_allclose(first.predict_proba(PROBES)[:, [1, 2, 0]], last.predict_proba(PROBES))
     assert first.features_["when"].offsets == (0, *tuned.features_["when"].offsets)
+
+
+def test_exports_know_new_levels_and_classes(model):
+    model.partial_fit(NEW, ["fair", "good", "bad"] * 100)
+    answers = duckdb.connect().register("cases", PROBES).sql(model.to_sql("cases")).df()
+    assert_allclose(answers.filter(like="probability_"), model.predict_proba(PROBES), atol=1e-9)
 
 
 def test_a_tuned_class_outlasts_its_rows(model, tuned):
