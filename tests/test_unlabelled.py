@@ -13,7 +13,7 @@ from scipy.stats import norm
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.pipeline import make_pipeline
 
-from naive_bayes_nb import Gaussian, NaiveBayes, load
+from naive_bayes_nb import AutoNB, Gaussian, NaiveBayes, load
 
 
 def topics(n_rows, seed):
@@ -51,7 +51,7 @@ def test_the_rounds_are_those_of_the_textbook():
     np.testing.assert_allclose(model.class_count_, weights.sum(axis=0), rtol=1e-4)
 
 
-@pytest.mark.parametrize("kind", [NaiveBayes])
+@pytest.mark.parametrize("kind", [NaiveBayes, AutoNB])
 def test_documents_help(kind):
     model = kind().fit(FEW, FEW_Y, unlabelled=POOL)
     assert model.unlabelled_["used"]
@@ -138,7 +138,7 @@ def test_no_rows_change_nothing(options):
     assert model.class_count_.tolist() == [10, 10, 10]
 
 
-@pytest.mark.parametrize("kind", [NaiveBayes])
+@pytest.mark.parametrize("kind", [NaiveBayes, AutoNB])
 @pytest.mark.parametrize(
     ("options", "problem"),
     [
