@@ -1,21 +1,22 @@
-"""Training on simulated Parquet data that is several times the workers' memory limit.
+"""Training on simulated Parquet files: 0.7 GB, or with --large 5 GB, far past a worker's limit.
 
-The table has ten columns of floats, two of 0s and 1s, two of strings, and five classes. It is
-written to the given folder if it is not there, and read once so that the system may cache it.
-Each worker is a process on this machine with one thread, and is stopped if it passes its limit.
-Each job is timed once, after a warm-up on two files. "read only" decodes the files and counts the
-rows; "fit" includes the survey that infers the likelihoods, which "fit, features given" skips.
-scikit-learn has no Dask input, so its GaussianNB learns file by file in one worker, from the floats
-alone. Peak memory is the largest worker's resident size, sampled every 20 ms. "summary bytes" is
-the pickled model, as a partition sends it, and "sent bytes" is all network traffic during the job,
-the scheduler's included, over the number of partitions. Every fit is checked against DuckDB's
-counts, means and variances.
+The table has ten columns of floats, two of 0s and 1s, two of strings, and five classes. Each worker
+is a process on this machine with one thread, and is stopped if it passes its limit. Each job is
+timed once, after a warm-up on three files. "read only" decodes the files and counts the rows, and
+"ratio" is its time over the job's. "fit" includes the profiles that infer the likelihoods, which
+"fit, features given" skips. scikit-learn has no Dask input, so its GaussianNB learns file by file
+in one worker, from the floats alone. Peak memory is the largest worker's resident size, sampled
+every 20 ms. "summary bytes" is the pickled model, as a partition sends it, and "sent bytes" is all
+network traffic during the job, the scheduler's included, over the number of partitions. Every fit
+is checked against DuckDB's counts, means and variances; AutoNB's against its counts of the classes.
 """
 
 import argparse
 import pickle
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -27,9 +28,9 @@ from distributed import Client, LocalCluster
 from sklearn.naive_bayes import GaussianNB
 from timing import report
 
-from naive_bayes_nb import NaiveBayes
+from naive_bayes_nb import AutoNB, NaiveBayes
 
-N_FILES, FILE_ROWS, MEMORY_LIMIT = 240, 250_000, 800_000_000
+FILE_ROWS, MEMORY_LIMIT = 250_000, 800_000_000
 FLOATS, CLASSES = [f"x{j}" for j in range(10)], range(5)
 
 
@@ -45,19 +46,16 @@ def simulate(number):
     return pd.DataFrame(columns | {"y": y})
 
 
-def write_files(folder):
-    folder.mkdir(parents=True, exist_ok=True)
-    files = [folder / f"{number:03}.parquet" for number in range(N_FILES)]
+def write_files(folder, n_files):
+    files = [str(Path(folder, f"{number:03}.parquet")) for number in range(n_files)]
     for number, file in enumerate(files):
-        if not file.exists():
-            simulate(number).to_parquet(file, use_dictionary=["town", "device", "y"])
-        file.read_bytes()
-    return [str(file) for file in files]
+        simulate(number).to_parquet(file, use_dictionary=["town", "device", "y"])
+    return files
 
 
-def fit(files, features=None, columns=None):
+def fit(files, features=None, columns=None, make=NaiveBayes):
     table = dd.read_parquet(files, columns=columns)
-    return NaiveBayes(features).fit(table.drop(columns="y"), table.y)
+    return make(features).fit(table.drop(columns="y"), table.y)
 
 
 def file_by_file(files):
@@ -70,6 +68,8 @@ def file_by_file(files):
 
 def check(model, expected):
     np.testing.assert_array_equal(model.class_count_, expected["n"])
+    if isinstance(model, AutoNB):
+        return
     if isinstance(model, GaussianNB):
         moments = model.theta_[:, -1], model.var_[:, -1]
     else:
@@ -82,7 +82,7 @@ def check(model, expected):
 
 def measure(client, job, files):
     """The job's result, its seconds, the peak memory, and the bytes that the machine sent."""
-    job(files[:2])
+    job(files[:3])
     workers = [psutil.Process(nanny.pid) for nanny in client.cluster.workers.values()]
     before, peak, start = psutil.net_io_counters().bytes_sent, 0, time.perf_counter()
     with ThreadPoolExecutor(1) as pool:
@@ -111,32 +111,38 @@ def on_cluster(n_workers, files, expected):
             jobs["scikit-learn, floats only"] = lambda files: client.submit(
                 file_by_file, files
             ).result()
+        else:
+            jobs["AutoNB"] = lambda files: fit(files, make=partial(AutoNB, verbose=False))
         for name, job in jobs.items():
             result, seconds, peak, sent = measure(client, job, files)
-            if name != "read only":
+            if name == "read only":
+                reading = seconds
+            else:
                 check(result, expected)
             yield {
                 "work": name,
                 "workers": n_workers,
-                "million rows": N_FILES * FILE_ROWS / 1e6,
-                "partitions": N_FILES,
+                "million rows": len(files) * FILE_ROWS / 1e6,
+                "partitions": len(files),
                 "Parquet MB": size / 1e6,
                 "limit MB a worker": MEMORY_LIMIT / 1e6,
                 "peak MB a worker": peak / 1e6,
-                "million rows/s": N_FILES * FILE_ROWS / seconds / 1e6,
+                "million rows/s": len(files) * FILE_ROWS / seconds / 1e6,
+                "ratio": reading / seconds,
                 "summary bytes": len(pickle.dumps(result.model_)) if "fit" in name else np.nan,
-                "sent bytes": sent / N_FILES,
+                "sent bytes": sent / len(files),
             }
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="where to keep the data, which is about 5 GB")
+    parser.add_argument("--large", action="store_true", help="5 GB of scratch files")
     parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
     arguments = parser.parse_args()
-    files = write_files(arguments.folder)
     query = """select count(*) n, avg(x9) mean, var_pop(x9) variance,
         count_if(town = 'town 70') town from read_parquet(?) group by y order by y"""
-    expected = duckdb.execute(query, [files]).df()
-    rows = [row for n_workers in (1, 2) for row in on_cluster(n_workers, files, expected)]
+    with tempfile.TemporaryDirectory() as folder:
+        files = write_files(folder, 240 if arguments.large else 32)
+        expected = duckdb.execute(query, [files]).df()
+        rows = [row for n_workers in (1, 2) for row in on_cluster(n_workers, files, expected)]
     report("cluster", pd.DataFrame(rows), arguments.save)

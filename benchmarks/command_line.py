@@ -1,8 +1,9 @@
-"""`naive-bayes train --plain` and `predict` on a 1 GB CSV file, beside pandas and scikit-learn.
+"""The command line on a long CSV file and on a wide one, beside pandas, scikit-learn and LightGBM.
 
-The file is simulated: five numeric and seven categorical columns, and two
-classes. Each job is a fresh process, timed once from start to exit, imports included, with the file
-in the page cache and compiled code cached. Memory is the process's peak resident size.
+Both files are simulated, with two classes. The long one has five numeric and seven categorical
+columns, and 200 MB, or 1 GB with --large. The wide one has 100 rows of 10,000 measurements. Each
+job is a fresh process, timed once from start to exit, imports included, with the file in the page
+cache and compiled code cached. Memory is the process's peak resident size.
 
 The peer reads the file with pandas, fits GaussianNB to the numbers and CategoricalNB to the rest,
 scores 20,000 held-out rows, adds them with partial_fit, and saves the model. To predict, it writes
@@ -10,8 +11,7 @@ the input's columns, the prediction and both probabilities with to_csv. It comes
 "usual" one, like the command, is told only the target: read_csv finds the types, and OrdinalEncoder
 numbers the levels. The "tuned" one is told which columns are categorical, and reads them straight
 into pandas categories. Prediction is timed against the tuned one only, and compared on every row.
-
-    python benchmarks/command_line.py FOLDER [--save]
+On the wide file, LightGBM fits once with its defaults, and tests nothing.
 """
 
 import argparse
@@ -19,12 +19,14 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+INSTALLED = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}  # An installed package has its bytecode.
 NUMBERS = ["age", "income", "hours", "balance", "score"]
 LEVELS = {
     "sector": ["private", "public", "self-employed", "unpaid"],
@@ -56,6 +58,20 @@ def simulate(path: str, size: str) -> None:
                 frame[name] = pd.Categorical.from_codes(codes, levels)
             frame["label"] = np.where(y, "left", "stayed")
             frame.to_csv(file, index=False, header=file.tell() == 0, lineterminator="\n")
+
+
+def simulate_wide(path: str) -> None:
+    random, y = np.random.default_rng(0), np.arange(100) % 2
+    X = random.normal(np.outer(y, np.arange(10_000) < 20)).round(4)
+    pd.DataFrame(X).add_prefix("gene").assign(label=y).to_csv(path, index=False)
+
+
+def peer_boost(path: str, model: str) -> None:
+    from lightgbm import LGBMClassifier
+
+    frame = pd.read_csv(path)
+    y = frame.pop("label")
+    LGBMClassifier(verbose=-1).fit(frame, y).booster_.save_model(model)
 
 
 def peer_read(path: str, categories: dict | None = None):
@@ -118,7 +134,7 @@ def peer_predict(model: str, path: str, out: str) -> None:
 def measure(*command: object) -> tuple[float, float]:
     """A process's seconds, and its peak memory in MB."""
     start = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, env=INSTALLED)
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0, command
     unit = 1 if sys.platform == "darwin" else 1024
@@ -139,56 +155,61 @@ def compare(ours: Path, theirs: Path) -> None:
     np.testing.assert_allclose(a, b, atol=1e-9)
 
 
-def main() -> None:
-    from timing import report
+def row(name: str, ours: tuple[float, float], peer: str = "", theirs=(np.nan, np.nan)) -> dict:
+    return {
+        "command": name,
+        "peer": peer,
+        "seconds": ours[0],
+        "peer seconds": theirs[0],
+        "times faster": theirs[0] / ours[0],
+        "MB": ours[1],
+        "peer MB": theirs[1],
+        "share of memory": ours[1] / theirs[1],
+    }
 
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path, help="a place for about 4 GB of scratch files")
-    parser.add_argument("--save", action="store_true")
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    folder, program = arguments.folder, Path(sys.executable).with_name("naive-bayes")
-    small, data = folder / "small.csv", folder / "large.csv"
+
+def rows(folder: Path, size: int):
+    program = Path(sys.executable).with_name("naive-bayes")
+    small, large, wide = (folder / f"{name}.csv" for name in ("small", "large", "wide"))
     model, pickled = folder / "model.nbz", folder / "model.pickle"
     ours, theirs = folder / "ours.csv", folder / "theirs.csv"
-    for path, size in [(small, 1), (data, 10**9)]:
-        if not path.exists():
-            measure(*peer("simulate", path, size))  # Elsewhere: children inherit our peak memory.
+    measure(*peer("simulate", small, 1))  # Elsewhere: children inherit our peak memory.
+    measure(*peer("simulate", large, size))
+    measure(*peer("simulate_wide", wide))
 
     def jobs(path: Path) -> dict[str, list[object]]:
+        train = [program, "train", path, "--target", "label"]
         return {
-            "train": [program, "train", path, "--target", "label", "--plain", "-o", model],
+            "train": [*train, "-o", folder / "tuned.nbz"],
+            "train --plain": [*train, "--plain", "-o", model],
             "predict": [program, "predict", model, path, "-o", ours],
+            "update": [program, "update", model, path, "-o", folder / "updated.nbz"],
         }
 
-    for command in jobs(small).values():  # Compile the kernels.
+    for command in [jobs(wide)["train"], *jobs(small).values()]:  # Compile the kernels.
         measure(*command)
-    measured = {name: measure(*command) for name, command in jobs(data).items()}
-    peers = {
-        ("train", "usual"): peer("peer_train", data, pickled, "usual"),
-        ("train", "tuned"): peer("peer_train", data, pickled, "tuned"),
-        ("predict", "tuned"): peer("peer_predict", pickled, data, theirs),
-    }
-    rows = []
-    for (name, form), command in peers.items():
-        (seconds, memory), (peer_seconds, peer_memory) = measured[name], measure(*command)
-        rows.append(
-            {
-                "command": name,
-                "peer": f"pandas + scikit-learn, {form}",
-                "seconds": seconds,
-                "peer seconds": peer_seconds,
-                "times faster": peer_seconds / seconds,
-                "MB": memory,
-                "peer MB": peer_memory,
-                "share of memory": memory / peer_memory,
-            }
-        )
-    quickest = min(measure(program, "--help")[0] for _ in range(5))
-    rows.append({"command": "--help", "seconds": quickest})
+    measured = {name: measure(*command) for name, command in jobs(large).items()}
+    for name, form, command in [
+        ("train --plain", "usual", peer("peer_train", large, pickled, "usual")),
+        ("train --plain", "tuned", peer("peer_train", large, pickled, "tuned")),
+        ("predict", "tuned", peer("peer_predict", pickled, large, theirs)),
+    ]:
+        yield row(name, measured[name], f"pandas + scikit-learn, {form}", measure(*command))
+    yield from (row(name, measured[name]) for name in ("train", "update"))
+    boosted = measure(*peer("peer_boost", wide, pickled))
+    for name in ("train", "train --plain"):
+        yield row(f"{name}, wide", measure(*jobs(wide)[name]), "pandas + LightGBM", boosted)
+    yield row("--help", min(measure(program, "--help") for _ in range(5)))
     compare(ours, theirs)
-    report("command_line", pd.DataFrame(rows), arguments.save)
 
 
 if __name__ == "__main__":
-    main()
+    from timing import report
+
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--large", action="store_true", help="1 GB; it needs 4 GB of scratch files")
+    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        table = pd.DataFrame(rows(Path(scratch), 10**9 if arguments.large else 2 * 10**8))
+    report("command_line", table, arguments.save)

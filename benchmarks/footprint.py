@@ -30,13 +30,13 @@ GaussianNB().fit(X, y).predict(X)
 """
 
 
-def scratch_bytes(work):
+def scratch_and_peak(work):
     work()
     tracemalloc.start()
     result = work()  # noqa: F841 - it must stay alive, to count as remaining.
     remaining, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    return peak - remaining
+    return peak - remaining, peak
 
 
 def footprint(job):
@@ -50,7 +50,9 @@ def footprint(job):
         "predict_top": lambda X, _: model.predict_top(X, 2),
     }
     row = {"work": str(job), "input MB": size / 1e6}
-    row |= {f"{name} %": 100 * scratch_bytes(partial(f, X, y)) / size for name, f in calls.items()}
+    sizes = {name: scratch_and_peak(partial(call, X, y)) for name, call in calls.items()}
+    row |= {"fit peak MB": sizes["fit"][1] / 1e6}
+    row |= {f"{name} %": 100 * scratch / size for name, (scratch, _) in sizes.items()}
     tenth = X[: job.rows // 10], y[: job.rows // 10]
     for name in ("fit", "predict_proba"):
         whole, part = race(partial(calls[name], X, y), partial(calls[name], *tenth), seconds=0.4)

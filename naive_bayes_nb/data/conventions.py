@@ -31,7 +31,7 @@ from naive_bayes_nb.data.spellings import (
     spells_dates,
 )
 
-# %% ../../nbs/source/data/conventions.ipynb #e0581c2a
+# %% ../../nbs/source/data/conventions.ipynb #fbbcd1ac
 N_TRIED = 128
 _FIGURE = re.compile(
     r"(?i)\W*([a-z]{1,3}\W+)?\d"  # After a sign or a currency.
@@ -39,10 +39,15 @@ _FIGURE = re.compile(
     r"|\s*(true|false)\s*$|\W*$"
 )
 
+_RANGE = re.compile(r".*[<>=]|\d+ ?- ?\d+\D*$")
+
 
 def _may_be_figure(cell: str) -> bool:
     """A quick test that spares columns of words the trial of any spelling."""
-    return bool(_FIGURE.match(cell[:50])) or cell.strip().lower() in MARKS
+    return (
+        bool(_FIGURE.match(cell[:50]) and not _RANGE.match(cell[:50]))
+        or cell.strip().lower() in MARKS
+    )
 
 
 def _plausible(
