@@ -7,7 +7,7 @@ __all__ = ['MIN_GROUPS', 'MIN_REPEATING', 'MAX_COLUMNS', 'MAX_KEY', 'COMPARED_RO
            'RESTATING', 'SLIGHT_GAIN', 'CLEAR_GAIN', 'GREAT_GAIN', 'Groups', 'given_groups', 'find_groups',
            'naming_columns']
 
-# %% ../../nbs/source/auto/groups.ipynb #a99d3ca3
+# %% ../../nbs/source/auto/groups.ipynb #f38186ec
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -20,7 +20,7 @@ from .smoothing import loss_alone
 from .tuning_rows import Labelled
 from ..core.blocks import ALL, Block, by_column
 from ..core.cells import CellError, Coded, is_missing
-from ..core.kernels import Array, Codes, Floats
+from ..core.kernels import Array, Codes, Floats, kernel
 from ..data.columns import as_column, to_levels
 from ..data.identifiers import is_id_name, may_be_id_name
 from ..data.specs import ColumnSpec, Role, runs
@@ -79,16 +79,24 @@ def given_groups(groups: Any, table: Table) -> Codes:
         raise ValueError(f"groups must hold one value for each of {table.block.shape[0]} rows")
     return _apart(_level_ranks(*to_levels(as_column(groups))))
 
-# %% ../../nbs/source/auto/groups.ipynb #81a13645
+# %% ../../nbs/source/auto/groups.ipynb #913c58a5
 MAX_COLUMNS, MAX_KEY, COMPARED_ROWS = 24, 4, 4000
 MANY_VALUED, BEYOND_CHANCE, STEADY, RESTATING = 0.1, 1.25, 0.5, 0.9
 
 
-def _agreeing_pairs(keys: Array) -> Floats:
-    """For each row of `keys`, how many pairs of its entries are equal."""
-    keys, places = np.sort(keys), np.arange(1, keys.shape[-1])
-    run_starts = np.maximum.accumulate((keys[..., 1:] != keys[..., :-1]) * places, axis=-1)
-    return np.asarray((places - run_starts).sum(axis=-1), np.float64)
+@kernel
+def _agreeing_pairs(key: Array, ranks: Array, rows: Array) -> Floats:
+    """For each column of `ranks`, the pairs of `rows`, sorted by `key`, that agree in both."""
+    pairs, last_key = np.zeros(len(ranks)), np.empty(ranks.shape[1] + 1, np.int64)
+    n_earlier = np.zeros_like(last_key)
+    for column in range(len(ranks)):
+        last_key[:], total = -1, 0
+        for row in rows:
+            rank = np.uintp(ranks[column, row])
+            n_earlier[rank] = (n_earlier[rank] + 1) * (last_key[rank] == key[row])
+            last_key[rank], total = key[row], total + n_earlier[rank]
+        pairs[column] = total
+    return pairs
 
 
 def _grow_key(
@@ -98,7 +106,7 @@ def _grow_key(
     key, members, n_rows = ranks[first], [first], ranks.shape[1]
     while len(members) <= MAX_KEY and _repeats(key):
         rows = np.flatnonzero(key % (n_rows // COMPARED_ROWS + 1) == 0)  # Whole groups.
-        both = _agreeing_pairs(key[rows] * n_rows + ranks[:, rows])
+        both = _agreeing_pairs(key, ranks, rows[key[rows].argsort()])
         agreeing = both / max(both[first], 1) * ~restates[members].any(axis=0)
         if len(steady := np.flatnonzero(agreeing >= STEADY)):
             return key, np.append(members, steady)

@@ -13,11 +13,13 @@ from .tuning_rows import TuningRows
 from .weights import Leads, loss_and_beliefs
 from ..core.kernels import Array, Codes, Floats, summing_kernel
 
-# %% ../../nbs/source/auto/ranking.ipynb #46d8072b
+# %% ../../nbs/source/auto/ranking.ipynb #f1f96b4a
 @summing_kernel
-def _add_gains(coarse: Codes, sizes: Codes, pairs: Array, moments: Leads, gains: Floats) -> None:
-    """`moments` (classes, rows, 2) holds each row's residual, and its p(1 - p)."""
-    sums = np.empty((SIDE * SIDE, 3), np.float32)
+def _add_gains(
+    coarse: Codes, pairs: Array, residuals: Leads, variances: Leads, gains: Floats
+) -> None:
+    """Add each pair's promise for one class, from (columns, rows) `coarse` slots."""
+    sums, sizes = np.empty((SIDE * SIDE, 3), np.float32), [own.max() + 1 for own in coarse]
     for pair in range(len(pairs)):
         first, second, stride = (
             coarse[pairs[pair, 0]],
@@ -25,19 +27,18 @@ def _add_gains(coarse: Codes, sizes: Codes, pairs: Array, moments: Leads, gains:
             sizes[pairs[pair, 1]],
         )
         boxes = sums[: sizes[pairs[pair, 0]] * stride]
-        for own in moments:
-            boxes[:] = 0
-            for row in range(len(own)):
-                box, residual = np.uint32(first[row] * stride + second[row]), own[row, 0]
-                boxes[box, 0] += residual
-                boxes[box, 1] += residual * residual
-                boxes[box, 2] += own[row, 1]
-            gain = np.float32(0)
-            for k in range(len(boxes)):
-                gain += (boxes[k, 0] ** 2 - boxes[k, 1]) / (np.float32(1) + boxes[k, 2])
-            gains[pair] += gain
+        boxes[:] = 0
+        for row in range(len(residuals)):
+            box, residual = np.uint32(first[row] * stride + second[row]), residuals[row]
+            boxes[box, 0] += residual
+            boxes[box, 1] += residual * residual
+            boxes[box, 2] += variances[row]
+        gain = np.float32(0)
+        for k in range(len(boxes)):
+            gain += (boxes[k, 0] ** 2 - boxes[k, 1]) / (np.float32(1) + boxes[k, 2])
+        gains[pair] += gain
 
-# %% ../../nbs/source/auto/ranking.ipynb #9a973f70
+# %% ../../nbs/source/auto/ranking.ipynb #9e186b15
 RANKING_BINS, RANKING_CELLS = 6, 2**14  # Residuals need fuller cells than counts do.
 MAX_COLUMNS, MAX_PAIRED_COLUMNS = 512, 48
 
@@ -48,10 +49,14 @@ def _most_promising(rows: TuningRows, pairs: Array, scores: Leads) -> Array:
     rows = rows.take(slice(scores.shape[1]))
     _, beliefs = loss_and_beliefs(scores, rows.labelled.labels)
     residuals = (np.arange(len(beliefs))[:, None] == rows.labelled.labels) - beliefs
-    moments = np.stack([residuals, beliefs * (1 - beliefs)], axis=-1)
-    alike = int(len(beliefs) == 2)  # The residuals of two classes differ only in sign.
-    coarse, gains = rows.coarsened(RANKING_BINS).T.copy(), np.zeros(len(pairs))
-    _add_gains(coarse, coarse.max(axis=1) + 1, pairs, moments[alike:].copy(), gains)
+    coarse, gains = rows.coarsened(RANKING_BINS), np.zeros(len(pairs))
+    for c in range(len(beliefs) == 2, len(beliefs)):  # Two classes' residuals differ only in sign.
+        sizes = np.abs(residuals[c])
+        open_rows = np.flatnonzero(
+            sizes >= sizes.mean() / 10
+        )  # The rest would add next to nothing.
+        own, variances = residuals[c, open_rows], (beliefs[c] * (1 - beliefs[c]))[open_rows]
+        _add_gains(coarse.take(open_rows, axis=0).T.copy(), pairs, own, variances, gains)
     return pairs[np.argsort(-gains, kind="stable")]
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_GROUP_FOLDS', 'OUTSIZED', 'Labelled', 'TuningRows']
 
-# %% ../../nbs/source/auto/tuning_rows.ipynb #ede51181
+# %% ../../nbs/source/auto/tuning_rows.ipynb #9573c20c
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ import pandas as pd
 from .recipes import N_COARSE, Scale
 from .weights import Leads
 from ..core.blocks import Index
-from ..core.kernels import Codes
+from ..core.kernels import Array, Codes, kernel
 
 # %% ../../nbs/source/auto/tuning_rows.ipynb #7f24dea4
 N_GROUP_FOLDS, OUTSIZED = 8, 3
@@ -73,7 +73,16 @@ class Labelled:
         likeness = self.redundancy / sizes[groups].mean()  # 1 if each group has one label.
         return float(OUTSIZED * np.quantile(sizes[sizes > 0], quantile, method="lower") / likeness)
 
-# %% ../../nbs/source/auto/tuning_rows.ipynb #9268c101
+# %% ../../nbs/source/auto/tuning_rows.ipynb #19e2b3bf
+@kernel
+def _mapped(slots: Codes, maps: Codes, starts: Array) -> Codes:
+    mapped = np.empty_like(slots)
+    for row in range(slots.shape[0]):
+        for column in range(slots.shape[1]):
+            mapped[row, column] = maps[np.uintp(starts[column] + slots[row, column])]
+    return mapped
+
+
 class TuningRows(NamedTuple):
     """Shuffled rows, as slots on `scales` and as leads that were worked out elsewhere."""
 
@@ -92,7 +101,9 @@ class TuningRows(NamedTuple):
         )
 
     def only(self, columns: Sequence[int]) -> "TuningRows":
-        """Only these columns, numbered anew."""
+        """Only these columns, which are in order, numbered anew."""
+        if len(columns) == len(self.scales):
+            return self
         place = {j: k for k, j in enumerate(columns)}
         barred = frozenset(
             frozenset(map(place.__getitem__, pair)) for pair in self.barred if pair <= place.keys()
@@ -102,6 +113,5 @@ class TuningRows(NamedTuple):
 
     def coarsened(self, n_bins: int = N_COARSE) -> Codes:
         """The (rows, columns) coarse slots, with at most `n_bins` for a number."""
-        maps = [scale.coarsened(n_bins) for scale in self.scales]
-        starts = np.cumsum([0, *map(len, maps)], dtype=np.uint32)[:-1]
-        return np.concatenate([starts[:0], *maps]).take(self.slots + starts)
+        maps = [np.empty(0, np.uint32), *(scale.coarsened(n_bins) for scale in self.scales)]
+        return _mapped(self.slots, np.concatenate(maps), np.cumsum(list(map(len, maps))))
