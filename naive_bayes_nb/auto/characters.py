@@ -35,27 +35,30 @@ from ..likelihoods.categorical import Categorical
 from ..likelihoods.text import Text
 from ..model.counting import class_numbers
 
-# %% ../../nbs/source/auto/characters.ipynb #b0b0bc80
+# %% ../../nbs/source/auto/characters.ipynb #8f5e0a37
 RARE, MIN_RARE_SHARE, SHORT = 10, 1 / 3, 200  # A string's rows, a share of all rows, and bytes
 MIN_STRINGS, TRIAL_ROWS, TRIAL_BYTES = 20, 2000, 2**18
 
 
+def _are_long_prose(strings: pa.LargeStringArray) -> bool:
+    size = pc.mean(pc.binary_length(strings)).as_py()
+    return bool(size > SHORT and pc.mean(pc.count_substring(strings, " ")).as_py() > size / 30)
+
+
 def _trial_rows(strings: pa.LargeStringArray) -> tuple[Array, Array] | None:
     """The rows on which to try characters and their strings' hashes, if there is any point."""
-    size = pc.mean(pc.binary_length(strings)).as_py()
-    if size > SHORT and pc.mean(pc.count_substring(strings[:TRIAL_ROWS], " ")).as_py() > size / 30:
-        return None
     encoded = strings.dictionary_encode()
     sizes = np.bincount(codes := encoded.indices.to_numpy())
     rare = np.flatnonzero(sizes[codes] <= RARE)
     if len(rare) < MIN_RARE_SHARE * len(codes) or np.sum(sizes <= RARE) < MIN_STRINGS:
         return None
     keys = pd.util.hash_array(np.asarray(encoded.dictionary), categorize=False)[codes[rare]]
+    size = pc.mean(pc.binary_length(strings)).as_py()
     n_rows = int(np.clip(TRIAL_BYTES / size, TRIAL_ROWS / 10, TRIAL_ROWS))
     chosen = keys <= np.sort(keys)[:n_rows][-1]
     return rare[chosen], keys[chosen]
 
-# %% ../../nbs/source/auto/characters.ipynb #216cc21d
+# %% ../../nbs/source/auto/characters.ipynb #e01578cc
 RUN_BITS, SLIGHT_GAIN, LUCK = 14, 0.02, 6.0  # A share of the loss, and what chance may save of it
 
 
@@ -70,7 +73,7 @@ def _loss_as(text: object, strings: pa.LargeStringArray, rows: Labelled) -> floa
     leads = np.zeros((rows.n_classes, len(strings)), np.float32)
     if isinstance(text, Text):
         words = read_text(Columns([strings], len(strings)), 0, text, False, math.inf)
-        _, leads = tune_words(words.counts, words.phrases, rows, complement=False, alone=False)
+        _, leads = tune_words(words.counts, words.phrases, rows, complement=False)
     return loss_and_beliefs(rows.log_prior + leads, rows.labels)[0]
 
 
@@ -111,12 +114,17 @@ def _better_in_table(batch: Batch, rows: Array, groups: Codes | None, *choices: 
     before, after = map(left_out_log_loss, samples)
     return after < (1 - CLEAR_GAIN) * before - LUCK
 
-# %% ../../nbs/source/auto/characters.ipynb #1fcfebd1
+# %% ../../nbs/source/auto/characters.ipynb #cb8a12af
 def _tried(batch: Batch, specs: Specs, j: int, groups: Codes | None) -> ColumnSpec:
     """Column `j`'s spec after its trial. The batch's labels must be the classes' numbers."""
     spec, drawn = specs[j], draw_rows(len(batch.codes), batch.weights, MAX_ROWS)
-    strings = batch.table.block.select(drawn, slice(j, j + 1)).strings().fill_null("")
-    if (trial := _trial_rows(strings)) is None:
+
+    def read(rows: Array) -> pa.LargeStringArray:
+        return batch.table.block.select(rows, slice(j, j + 1)).strings().fill_null("")
+
+    if _are_long_prose(read(drawn[:: len(drawn) // 500 + 1])):
+        return spec
+    if (trial := _trial_rows(strings := read(drawn))) is None:
         return spec
     rows, hashes = trial
     labelled = Labelled(batch.codes[drawn], len(batch.labels))

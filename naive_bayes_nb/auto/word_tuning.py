@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['N_FOLDS', 'BYTES_PER_TERM', 'tune_words', 'Words', 'read_counts', 'read_text']
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #9dd7f45d
+# %% ../../nbs/source/auto/word_tuning.ipynb #a1c53742
 import math
 from collections.abc import Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +38,7 @@ from naive_bayes_nb.auto.weights import (
 )
 from .word_corrections import common_words, correct
 from ..core.blocks import ALL, Block, Sparse
-from ..core.kernels import Array, Floats
+from ..core.kernels import BLOCK_CELLS, Array, Floats, row_shards, thread_count
 from ..core.likelihood import Likelihood
 from ..core.totals import sum_rows
 from ..likelihoods.multinomial import Complement
@@ -75,31 +75,34 @@ class _Counted(NamedTuple):
         leads -= leads[np.arange(len(held)), :, labels][..., None]
         return leads.transpose(1, 2, 0), np.bincount(rows, shares, len(held)).astype(np.float32)
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #2c572b9e
+# %% ../../nbs/source/auto/word_tuning.ipynb #a7f75a73
 N_FOLDS = 8
 
 
 def _weigh_opinions(
-    counted: _Counted, folds: Sequence[Array], heard: slice
+    counted: _Counted, folds: Sequence[Array], heard: slice, threads: Executor
 ) -> tuple[Floats, Floats, Leads]:
     """Weights and offsets, chosen on the first few folds, and the leads that they give in all."""
     rows, first = counted.rows, counted.rows.take(np.concatenate(folds[:N_FOLDS]))
-    found = [counted.opinions(held) for held in folds[:N_FOLDS]]
+    found = list(threads.map(counted.opinions, folds[:N_FOLDS]))
     opinions, lengths = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
     weights = np.zeros(N_BANDS * N_OPINIONS)
     weights[heard], offsets, _ = fit_weights(
         opinions[heard], first.labels, rows.log_prior, first.redundancy, 0.1, lengths
     )
     leads = np.empty((rows.n_classes, len(rows.labels)), np.float32)
-    others = map(counted.opinions, folds[N_FOLDS:])
-    for held, (opinions, lengths) in zip(folds, chain(found, others), strict=True):
+
+    def mix(fold: int, held: Array) -> None:
+        opinions, lengths = found[fold] if fold < N_FOLDS else counted.opinions(held)
         shifts = (offsets[:, None] - offsets[rows.labels[held]]) * lengths
         leads[:, held] = weighted_sum(weights, opinions) + shifts
+
+    list(threads.map(mix, range(len(folds)), folds))
     return weights, offsets, leads
 
 
 def tune_words(
-    documents: Sparse, phrases: Array, rows: Labelled, complement: bool, alone: bool = False
+    documents: Sparse, phrases: Array, rows: Labelled, complement: bool, n_jobs: int | None = 1
 ) -> tuple[TunedBag, Leads]:
     """A likelihood for shuffled rows, and their (classes, rows) leads when left out.
 
@@ -114,14 +117,16 @@ def tune_words(
     folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
     counted = _Counted(shares, rows, unit, totals, phrases)
     heard = slice(1, None, 2) if complement else ALL
-    weights, offsets, leads = _weigh_opinions(counted, folds, heard)
+    is_large = len(shares.values) * rows.n_classes > BLOCK_CELLS
+    with ThreadPoolExecutor(thread_count(n_jobs) if is_large else 1) as threads:
+        weights, offsets, leads = _weigh_opinions(counted, folds, heard, threads)
     bag = TunedBag(unit, tuple(weights.tolist()), tuple(offsets.tolist()))
     common = common_words(shares, rows.n_classes)
     if not (found := correct(shares.select(ALL, common), unit, rows, fold_of, leads)):
         return bag, leads
     return bag.times(found[0]).corrected(common.tolist(), found[1]), found[2]
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #a3f75fd9
+# %% ../../nbs/source/auto/word_tuning.ipynb #42287ad2
 BYTES_PER_TERM = 4  # With pairs, no prose has more terms than this allows.
 
 
@@ -158,6 +163,13 @@ def read_counts(block: Block, positions: Sequence[int], likelihood: Likelihood) 
     return Words(positions, likelihood, counts, no_phrases, order_keys, copy_keys)
 
 
+def _stacked(parts: Sequence[Sparse]) -> Sparse:
+    values = np.concatenate([part.values for part in parts])
+    words = np.concatenate([part.indices for part in parts])
+    indptr = np.cumsum(np.concatenate([[0], *(np.diff(part.indptr) for part in parts)]))
+    return Sparse(values, words, indptr, parts[-1].shape[1], has_gaps=False)
+
+
 def read_text(block: Block, position: int, text: Text, named: bool, max_words: float) -> Words:
     """The terms of a column of documents."""
     strings = block.strings()
@@ -165,5 +177,6 @@ def read_text(block: Block, position: int, text: Text, named: bool, max_words: f
     if not named and text.analyzer == "word" and size <= BYTES_PER_TERM * max_words:
         text = replace(text, ngram_range=(1, 2))
     reader, keys = DocumentShares([text]), pd.util.hash_array(np.asarray(strings), categorize=False)
-    counts, lexicon = reader.counted(reader.analyser.terms(strings)), reader.lexicon
+    (blocks,), lexicon = row_shards(len(strings), size // len(strings), n_jobs=1), reader.lexicon
+    counts = _stacked([reader.counted(reader.analyser.terms(strings[rows])) for rows in blocks])
     return Words([position], text, counts, find_phrases(lexicon.tokens()), keys, keys, lexicon)
