@@ -6,7 +6,7 @@
 __all__ = ['RARE', 'MIN_RARE_SHARE', 'SHORT', 'MIN_STRINGS', 'TRIAL_ROWS', 'TRIAL_BYTES', 'RUN_BITS', 'SLIGHT_GAIN', 'LUCK',
            'N_STRETCHES', 'CLEAR_GAIN', 'with_characters']
 
-# %% ../../nbs/source/auto/characters.ipynb #742c4288
+# %% ../../nbs/source/auto/characters.ipynb #f472295f
 import math
 from collections import Counter
 from contextlib import suppress
@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from scipy.stats import entropy
 
 from .choosing import left_out_log_loss
 from .sample import MAX_ROWS, Sample
@@ -58,13 +57,14 @@ def _trial_rows(strings: pa.LargeStringArray) -> tuple[Array, Array] | None:
     chosen = keys <= np.sort(keys)[:n_rows][-1]
     return rare[chosen], keys[chosen]
 
-# %% ../../nbs/source/auto/characters.ipynb #e01578cc
+# %% ../../nbs/source/auto/characters.ipynb #bfb4825d
 RUN_BITS, SLIGHT_GAIN, LUCK = 14, 0.02, 6.0  # A share of the loss, and what chance may save of it
 
 
 def _runs_for(strings: pa.LargeStringArray) -> Text:
-    letters = Counter("".join(pc.utf8_slice_codeunits(strings, 0, 40).to_pylist()).lower())
-    bits = max(entropy(list(letters.values()), base=2), 2)
+    letters = Counter("".join(pc.utf8_slice_codeunits(strings[:500], 0, 40).to_pylist()).lower())
+    shares = np.array([*letters.values()]) / letters.total()
+    bits = max(-shares @ np.log2(shares), 2)
     return Text(analyzer="char", ngram_range=(1, math.ceil(RUN_BITS / bits)))
 
 
@@ -114,7 +114,7 @@ def _better_in_table(batch: Batch, rows: Array, groups: Codes | None, *choices: 
     before, after = map(left_out_log_loss, samples)
     return after < (1 - CLEAR_GAIN) * before - LUCK
 
-# %% ../../nbs/source/auto/characters.ipynb #cb8a12af
+# %% ../../nbs/source/auto/characters.ipynb #16a99f31
 def _tried(batch: Batch, specs: Specs, j: int, groups: Codes | None) -> ColumnSpec:
     """Column `j`'s spec after its trial. The batch's labels must be the classes' numbers."""
     spec, drawn = specs[j], draw_rows(len(batch.codes), batch.weights, MAX_ROWS)
@@ -128,15 +128,15 @@ def _tried(batch: Batch, specs: Specs, j: int, groups: Codes | None) -> ColumnSp
         return spec
     rows, hashes = trial
     labelled = Labelled(batch.codes[drawn], len(batch.labels))
+    if _counter_leaks(strings, labelled):
+        return replace(
+            spec, note="its characters were refused: a number in it may count sorted rows"
+        )
     keys, firsts = np.unique(combined_keys([hashes, labelled.labels[rows]], len(rows)), True)
     distinct = rows[firsts[shuffled(keys)]]
     no_gain = replace(spec, note="its characters were tried, and bring no clear gain")
     if (text := _better_alone(spec, strings.take(distinct), labelled.take(distinct))) is None:
         return no_gain
-    if _counter_leaks(strings, labelled):
-        return replace(
-            spec, note="its characters were refused: a number in it may count sorted rows"
-        )
     kept = replace(spec, role=Role.TEXT, likelihood=text, reason="characters help on left-out rows")
     others = (*specs[:j], kept, *specs[j + 1 :])
     helps = spec.role is Role.TEXT or _better_in_table(batch, drawn[rows], groups, specs, others)

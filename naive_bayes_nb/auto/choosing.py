@@ -74,7 +74,7 @@ def _by_position(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]
             found[j] = replace(column, cycles=(*column.cycles, used[k]))
     return found
 
-# %% ../../nbs/source/auto/choosing.ipynb #e822f421
+# %% ../../nbs/source/auto/choosing.ipynb #b80ede27
 def _tune_subjects(sample: Sample, j: int, scores: Leads, progress: Progress) -> dict[int, Tuned]:
     """Column `j`, which names the groups, if it adds to the other columns' left-out `scores`."""
     rows, name = sample.labelled, sample.table.names[j]
@@ -89,7 +89,7 @@ def _tune_subjects(sample: Sample, j: int, scores: Leads, progress: Progress) ->
 
 
 def _weigh_words(
-    sample: Sample, words: Sequence[Words], alone: bool, progress: Progress
+    sample: Sample, words: Sequence[Words], progress: Progress, n_jobs: int | None
 ) -> tuple[list[TunedBag], Leads]:
     """A likelihood for each of the `words`, and their (tables, classes, rows) leads."""
     rows, bags = sample.labelled, []
@@ -98,14 +98,14 @@ def _weigh_words(
     for found, leads in zip(words, ready, strict=True):
         progress.begin("weighing words")
         counts = found.counts.select(sample.order, ALL)
-        bag, leads[:] = tune_words(counts, found.phrases, rows, found.complement, alone)
+        bag, leads[:] = tune_words(counts, found.phrases, rows, found.complement, n_jobs)
         bags.append(bag)
     return bags, ready
 
 
 def left_out_log_loss(sample: Sample) -> float:
     """The total log loss of a sample's rows, each left out of a tuned model without pairs."""
-    _, ready = _weigh_words(sample, sample.words, False, quiet := Progress(None))
+    _, ready = _weigh_words(sample, sample.words, quiet := Progress(None), 1)
     rows = sample.tuning_rows(sample.columns, ready, fixed_scores(sample))
     scores = rows.labelled.log_prior + rows.fixed + tune(rows, False, quiet).left_out_leads()
     return loss_and_beliefs(scores, rows.labelled.labels)[0]
@@ -117,8 +117,7 @@ def _tune_sample(
     """The tuned likelihood at each position that has one; for a block, at its first."""
     columns = [column for column in sample.columns if column.position not in subjects]
     words = [found for found in sample.words if found.positions[0] not in subjects]
-    alone = len(words) == 1 and not (columns or subjects)
-    bags, ready = _weigh_words(sample, words, alone, progress)
+    bags, ready = _weigh_words(sample, words, progress, n_jobs)
     rows = sample.tuning_rows(columns, ready, fixed_scores(sample))
     tuning = tune(rows, pairs, progress, n_jobs)
     chosen: dict[int, Likelihood] = {**_by_position(columns, tuning)}

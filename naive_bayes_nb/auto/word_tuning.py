@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['N_FOLDS', 'BYTES_PER_TERM', 'tune_words', 'Words', 'read_counts', 'read_text']
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #a1c53742
+# %% ../../nbs/source/auto/word_tuning.ipynb #510ca330
 import math
-from collections.abc import Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
-from scipy.sparse import csr_array
 
 from naive_bayes_nb.auto.tuned_words import (
     N_BANDS,
@@ -38,14 +37,47 @@ from naive_bayes_nb.auto.weights import (
 )
 from .word_corrections import common_words, correct
 from ..core.blocks import ALL, Block, Sparse
-from ..core.kernels import BLOCK_CELLS, Array, Floats, row_shards, thread_count
+from naive_bayes_nb.core.kernels import (
+    BLOCK_CELLS,
+    Array,
+    Codes,
+    Floats,
+    kernel,
+    row_shards,
+    thread_count,
+)
 from ..core.likelihood import Likelihood
 from ..core.totals import sum_rows
 from ..likelihoods.multinomial import Complement
 from ..likelihoods.text import Text
 from ..text.lexicon import Lexicon
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #9901dec2
+# %% ../../nbs/source/auto/word_tuning.ipynb #f264ec9a
+@kernel
+def _sum_opinions(
+    shares: Floats,
+    words: Array,
+    indptr: Array,
+    labels: Codes,
+    evidence: Leads,  # Shape (words, opinions, classes)
+    bands: Array,
+    leads: Leads,  # Shape (rows, classes, bands * opinions), to be filled
+) -> Leads:
+    """Fill `leads`, and return each row's length: the sum of its shares."""
+    flat = evidence.reshape(len(evidence), N_OPINIONS * leads.shape[1])
+    sums, lengths = np.empty((N_BANDS, flat.shape[1])), np.empty(len(labels), np.float32)
+    by_class = sums.reshape(N_BANDS * N_OPINIONS, leads.shape[1]).T
+    for row, label in enumerate(labels):
+        sums[:], lengths[row] = 0, shares[indptr[row] : indptr[row + 1]].sum()
+        for k in range(indptr[row], indptr[row + 1]):
+            word, band, share = np.uintp(words[k]), np.uintp(bands[words[k]]), shares[k]
+            for j in range(flat.shape[1]):
+                sums[band, j] += share * flat[word, j]
+        for c, j in np.ndindex(by_class.shape):
+            leads[row, c, j] = by_class[c, j] - by_class[label, j]
+    return lengths
+
+# %% ../../nbs/source/auto/word_tuning.ipynb #4549490d
 class _Counted(NamedTuple):
     """Shuffled documents, and the (classes, words) totals of their root shares in units."""
 
@@ -67,28 +99,33 @@ class _Counted(NamedTuple):
         scales = inverse_shares(class_totals + counts.sum(axis=1))
         evidence, bands = word_evidence(counts.T, scales, self.phrases[words], np.float32)
         shares = root_shares(own.with_values(own.values**2), counts.any(axis=0)[places]).values
-        rows = np.arange(len(held)).repeat(np.diff(own.indptr))
-        cells, shape = (rows * N_BANDS + bands[places], places), (len(held) * N_BANDS, len(words))
-        by_band = csr_array((shares, cells), shape, np.float32)
-        sums = by_band @ evidence.reshape(-1, N_OPINIONS * len(counts))
-        leads = sums.reshape(len(held), N_BANDS * N_OPINIONS, len(counts))
-        leads -= leads[np.arange(len(held)), :, labels][..., None]
-        return leads.transpose(1, 2, 0), np.bincount(rows, shares, len(held)).astype(np.float32)
+        leads = np.empty((len(held), len(counts), N_BANDS * N_OPINIONS), np.float32)
+        lengths = _sum_opinions(shares, places, own.indptr, labels, evidence, bands, leads)
+        return leads.T, lengths
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #a7f75a73
+# %% ../../nbs/source/auto/word_tuning.ipynb #ca29f48e
 N_FOLDS = 8
 
 
 def _weigh_opinions(
-    counted: _Counted, folds: Sequence[Array], heard: slice, threads: Executor
+    counted: _Counted, folds: Sequence[Array], heard: slice, each: Callable[..., Iterable[Any]]
 ) -> tuple[Floats, Floats, Leads]:
-    """Weights and offsets, chosen on the first few folds, and the leads that they give in all."""
+    """Weights and offsets, chosen on the first few folds, and the leads that they give in all.
+
+    `each` is `map`, perhaps on threads.
+    """
     rows, first = counted.rows, counted.rows.take(np.concatenate(folds[:N_FOLDS]))
-    found = list(threads.map(counted.opinions, folds[:N_FOLDS]))
+    found = list(each(counted.opinions, folds[:N_FOLDS]))
     opinions, lengths = (np.concatenate(parts, axis=-1) for parts in zip(*found, strict=True))
     weights = np.zeros(N_BANDS * N_OPINIONS)
     weights[heard], offsets, _ = fit_weights(
-        opinions[heard], first.labels, rows.log_prior, first.redundancy, 0.1, lengths
+        opinions[heard],
+        first.labels,
+        rows.log_prior,
+        first.redundancy,
+        0.1,
+        lengths,
+        tolerance=1e-5 * len(lengths),
     )
     leads = np.empty((rows.n_classes, len(rows.labels)), np.float32)
 
@@ -97,7 +134,7 @@ def _weigh_opinions(
         shifts = (offsets[:, None] - offsets[rows.labels[held]]) * lengths
         leads[:, held] = weighted_sum(weights, opinions) + shifts
 
-    list(threads.map(mix, range(len(folds)), folds))
+    list(each(mix, range(len(folds)), folds))
     return weights, offsets, leads
 
 
@@ -117,9 +154,9 @@ def tune_words(
     folds = [np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)]
     counted = _Counted(shares, rows, unit, totals, phrases)
     heard = slice(1, None, 2) if complement else ALL
-    is_large = len(shares.values) * rows.n_classes > BLOCK_CELLS
-    with ThreadPoolExecutor(thread_count(n_jobs) if is_large else 1) as threads:
-        weights, offsets, leads = _weigh_opinions(counted, folds, heard, threads)
+    with ThreadPoolExecutor(thread_count(n_jobs)) as threads:
+        each = threads.map if len(shares.values) * rows.n_classes > BLOCK_CELLS else map
+        weights, offsets, leads = _weigh_opinions(counted, folds, heard, each)
     bag = TunedBag(unit, tuple(weights.tolist()), tuple(offsets.tolist()))
     common = common_words(shares, rows.n_classes)
     if not (found := correct(shares.select(ALL, common), unit, rows, fold_of, leads)):
