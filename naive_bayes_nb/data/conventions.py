@@ -117,7 +117,7 @@ def _with_thousands(readings: dict[str, Floats], examples: Sequence[str]) -> str
     n_separated = len(np.unique(sizes[sizes > np.abs(readings[small])]))
     return large if n_separated >= 20 and (sizes[is_bare] >= 100).any() else ""
 
-# %% ../../nbs/source/data/conventions.ipynb #3df180cc
+# %% ../../nbs/source/data/conventions.ipynb #5e1e1b32
 def fit_spellings(cells: pa.LargeStringArray, role: Role | None, told: Sequence[str] = ()) -> Fit:
     """Try every plausible spelling of the `role`, and any that the user `told` of."""
     may_be_date = role == Role.DATE or (role is None and any(map(spells_dates, told)))
@@ -126,6 +126,8 @@ def fit_spellings(cells: pa.LargeStringArray, role: Role | None, told: Sequence[
     few = sample_rows(cells.drop_null(), N_TRIED)
     examples, trials, readable = few.to_pylist(), {}, 0.0
     if role or may_be_date or 2 * sum(map(_may_be_figure, examples)) >= len(examples):
+        if role != Role.NUMBER and not told and (dates := cast(cells, ISO)) is not None:
+            return Fit({ISO: dates})
         trials = {s: read_cells(few, s) for s in _plausible(cells, examples, role, told)}
         readable = 1 - np.isinf(list(trials.values())).all(axis=0).sum() / max(len(few), 1)
     if role is None and readable < 0.5:

@@ -139,7 +139,7 @@ def _shows_shape(sample: ValueCounts, column: Column) -> bool:
     values = sample.values.astype(np.float64).clip(-LARGEST, LARGEST)
     return not why_no_bell(values, sample.weights, margin=1.3)
 
-# %% ../../nbs/source/data/profiles.ipynb #8a59133f
+# %% ../../nbs/source/data/profiles.ipynb #f0851f68
 def _from_sample(column: Column, weights: Floats | None, large: bool) -> CountsByType | None:
     """Counts that stand for the column; or None, if all its cells must be counted."""
     few = None if weights is None else weights[spread_rows(len(column), SAMPLE_ROWS)]
@@ -167,7 +167,8 @@ def _from_sample(column: Column, weights: Floats | None, large: bool) -> CountsB
 
 
 def _counts(column: Column, weights: Floats | None, large: bool) -> CountsByType:
-    if len(column) > SAMPLE_ROWS and (large or not stored_role(column)):
+    is_light = stored_role(column) or (isinstance(column, ARROW) and column.nbytes < 2**18)
+    if len(column) > SAMPLE_ROWS and (large or not is_light):
         with suppress(CellError):  # Counting all will name the cell's true row.
             if counts := _from_sample(column, weights, large):
                 return counts

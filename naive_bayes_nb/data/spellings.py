@@ -121,7 +121,7 @@ def without_placeholders(dates: Floats) -> Floats:
     is_real = (dates >= CALENDAR[0]) & (dates <= CALENDAR[1]) & ~np.isin(dates, PLACEHOLDERS)
     return np.where(is_real, dates, np.nan)
 
-# %% ../../nbs/source/data/spellings.ipynb #faeec526
+# %% ../../nbs/source/data/spellings.ipynb #86df4319
 PLAIN_NUMBER = re.compile(r"-?(?![1-9]\d?\d?\.\d{3}$)\d+(\.\d+)?", re.ASCII)  # Never thousands.
 
 
@@ -129,10 +129,13 @@ def cast(cells: pa.Array, spelling: str) -> Floats | None:
     """Arrow's own reading, if every cell is a plain number or every cell an ISO date."""
     if spelling not in (POINT, COMMA, ISO) or (spelling == COMMA and has_character(cells, ".")):
         return None
+    kind = pa.float64()
+    if spelling == ISO:
+        kind = pa.timestamp("us", "UTC" if has_character(cells[:8], "Z") else None)
     try:
         for part in (cells[:8], cells):  # Failing is slow, so fail early.
             plain = pc.replace_substring(part, ",", ".") if spelling == COMMA else part
-            values = np.asarray(plain.cast(pa.timestamp("us") if spelling == ISO else pa.float64()))
+            values = np.asarray(plain.cast(kind))
     except pa.ArrowInvalid:
         return None
     return seconds(values) if spelling == ISO else values
