@@ -19,7 +19,7 @@ from .kernels import Array, Codes, Floats, kernel
 from .levels import SKIPPED
 from .readers import Reader, Route, State, Unseen
 
-# %% ../../nbs/source/core/bins.ipynb #c391550d
+# %% ../../nbs/source/core/bins.ipynb #38566be4
 class Grid(NamedTuple):
     """Increasing cuts, the end of a bin that each one is, and any labels for the bins."""
 
@@ -30,7 +30,8 @@ class Grid(NamedTuple):
     @property
     def closed_right(self) -> Array:
         """Whether each cut belongs to the bin below it."""
-        return np.broadcast_to(np.array(self.closed, str) == "right", len(self.cuts))
+        sides = [self.closed] * len(self.cuts) if isinstance(self.closed, str) else self.closed
+        return np.array([side == "right" for side in sides], bool)
 
     @property
     def names(self) -> Sequence[Hashable]:
@@ -94,20 +95,20 @@ def _find_bins(columns: Floats, thresholds: Floats, first_slots: Codes, slots: C
             )
     return too_large
 
-# %% ../../nbs/source/core/bins.ipynb #ffc49606
+# %% ../../nbs/source/core/bins.ipynb #2f3a8b78
 class Bins(Reader):
     """Reads numbers as the bins of each likelihood's `grid`."""
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)
         self.grids: list[Grid] = [likelihood.grid for likelihood in likelihoods]
-        n_cuts = [len(grid.cuts) for grid in self.grids]
-        self.starts = np.cumsum([SKIPPED + 1, *np.add(n_cuts, 1)]).astype(np.uint32)
+        n_cuts = np.array([len(grid.cuts) for grid in self.grids])
+        self.starts = np.append(SKIPPED + 1, n_cuts + 1).cumsum().astype(np.uint32)
         self.size = int(self.starts[-1])
-        shape = len(n_cuts), 2 ** max(n_cuts).bit_length() - 1
-        self._cuts, self._closed_right = np.full(shape, np.inf), np.zeros(shape, bool)
-        for column, (grid, n) in enumerate(zip(self.grids, n_cuts, strict=True)):
-            self._cuts[column, :n], self._closed_right[column, :n] = grid.cuts, grid.closed_right
+        is_cut = np.arange(2 ** int(n_cuts.max()).bit_length() - 1) < n_cuts[:, None]
+        self._cuts, self._closed_right = np.full(is_cut.shape, np.inf), np.zeros_like(is_cut)
+        self._cuts[is_cut] = [cut for grid in self.grids for cut in grid.cuts]
+        self._closed_right[is_cut] = np.concatenate([grid.closed_right for grid in self.grids])
         self._usual_thresholds = self._thresholds(self._cuts)
 
     def _thresholds(self, cuts: Floats) -> Floats:

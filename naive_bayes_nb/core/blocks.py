@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Index', 'ALL', 'LARGEST', 'row_major', 'as_index', 'round_to', 'Block', 'Matrix', 'Dense', 'Sparse', 'check_numbers',
-           'checked', 'without_gaps', 'by_column']
+           'screened', 'checked', 'without_gaps', 'by_column']
 
 # %% ../../nbs/source/core/blocks.ipynb #bc082e67
 from abc import ABC, abstractmethod
@@ -17,7 +17,10 @@ from scipy import sparse
 from .cells import CellError, Coded
 from .kernels import KERNEL_TYPES, Array, Floats, kernel
 
-# %% ../../nbs/source/core/blocks.ipynb #2d580308
+# %% ../../nbs/source/core/blocks.ipynb #687038e1
+_SMALL = 2**13
+
+
 @kernel
 def _copy_by_columns(source: Array, out: Floats) -> None:
     for column in range(source.shape[1]):
@@ -35,16 +38,31 @@ def _copy_four_columns(source: Array, out: Floats) -> None:
             out[i, a], out[i, b], out[i, c], out[i, d] = cells
 
 
+def _is_by_column(values: Array) -> bool:
+    return not values.flags.c_contiguous and values.strides[0] < values.strides[-1]
+
+
 def row_major(values: Array) -> Floats:
-    """A matrix as float64, row after row; itself, if it is that already."""
-    leaps = values.size > 2**13 and values.strides[0] < values.strides[1]
-    if not leaps or values.flags.c_contiguous or values.dtype not in KERNEL_TYPES:
+    """An array as float64, row after row; itself, if it is that already."""
+    if values.size <= _SMALL or not _is_by_column(values) or values.dtype not in KERNEL_TYPES:
         return np.ascontiguousarray(values, dtype=np.float64)
     out = np.empty(values.shape)
     (_copy_by_columns if len(values) <= 512 else _copy_four_columns)(values, out)
     return out
 
-# %% ../../nbs/source/core/blocks.ipynb #f7cf56ed
+
+def _as_floats(values: Array) -> Array:
+    """Float32 or float64: C-contiguous, or else in long columns that are each contiguous."""
+    if values.size <= _SMALL:  # One type will do, and so one compilation.
+        return np.ascontiguousarray(values, np.float64)
+    dtype = np.float32 if values.dtype == np.float32 else np.float64
+    if not _is_by_column(values):
+        return np.ascontiguousarray(values, dtype)
+    if len(values) < 100:
+        return row_major(values)
+    return np.asarray(values, dtype, "K" if values.strides[0] == values.itemsize else "F")
+
+# %% ../../nbs/source/core/blocks.ipynb #9b14b4f9
 Index = slice | Array
 ALL = slice(None)
 
@@ -52,7 +70,7 @@ ALL = slice(None)
 def as_index(positions: Array, n_columns: int) -> Index:
     """Positions as a slice if they are consecutive, since slicing copies nothing."""
     first, last = int(positions[0]), int(positions[-1])
-    if last - first + 1 != len(positions) or (positions[1:] < positions[:-1]).any():
+    if last - first + 1 != len(positions) or np.count_nonzero(positions[1:] < positions[:-1]):
         return positions
     return ALL if len(positions) == n_columns else slice(first, last + 1)
 
@@ -64,12 +82,12 @@ def round_to(dtype: Any, constants: Floats) -> Floats:
     with np.errstate(over="ignore"):
         return constants.astype(dtype).astype(np.float64)
 
-# %% ../../nbs/source/core/blocks.ipynb #17b9e95c
+# %% ../../nbs/source/core/blocks.ipynb #58ddabe8
 class Block(ABC):
     """Some rows of some columns."""
 
     shape: tuple[int, ...]
-    has_gaps: bool | None = None  # Whether any cell is missing; `None` until it is `checked`.
+    has_gaps: bool | None = None  # Whether any cell is missing; `None` until it is `screened`.
 
     @abstractmethod
     def select(self, rows: Index, columns: Index) -> "Block":
@@ -80,8 +98,8 @@ class Block(ABC):
         """A (rows, columns) array of any real type and layout, with NaN for missing cells."""
 
     def floats(self) -> "Matrix":
-        """The numbers as kernels take them: float64, row after row, and sparse if they were."""
-        return Dense(row_major(self.numbers()))
+        """The numbers as kernels take them: float32 or float64, and sparse if they were."""
+        return Dense(_as_floats(self.numbers()))
 
     def levels(self) -> Array | Coded:
         """The cells as levels. Numbers of one type are left as they are."""
@@ -159,7 +177,7 @@ def _well_formed(indptr: Array, indices: Array, n_values: int, n_columns: int) -
         high = indices[position] if indices[position] > high else high
     return bool(sound and low >= 0 and high < n_columns)
 
-# %% ../../nbs/source/core/blocks.ipynb #836b66e0
+# %% ../../nbs/source/core/blocks.ipynb #259b7651
 class Sparse(Matrix):
     """Compressed sparse rows. Kernels may read only what `floats` returns, which is checked."""
 
@@ -202,7 +220,7 @@ class Sparse(Matrix):
 
     def floats(self) -> "Sparse":
         self._check()
-        return self.with_values(np.ascontiguousarray(self.values, dtype=np.float64))
+        return self.with_values(_as_floats(self.values))
 
     def with_values(self, values: Array, has_gaps: bool | None = None) -> Self:
         return type(self)(values, self.indices, self.indptr, self.shape[1], has_gaps)
@@ -218,33 +236,46 @@ class Sparse(Matrix):
     def row_cost(self, columns: Index) -> int:
         return len(self.values) // max(self.shape[0], 1) + 1
 
-# %% ../../nbs/source/core/blocks.ipynb #739b61f0
+# %% ../../nbs/source/core/blocks.ipynb #b867d483
 LARGEST = 1e100
+_OUTSIDE, _MISSING = 1, 2
 
 
 @kernel
-def _count_faults(values: Floats, low: float) -> tuple[int, int]:
-    outside = missing = 0
+def _faults(values: Array, low: float) -> int:
+    faults = 0
     for position in range(len(values)):
         value = values[position]
-        outside += (value < low) | (value > LARGEST)
-        missing += value != value
-    return outside, missing
+        faults |= _OUTSIDE * ((value < low) | (value > LARGEST)) | _MISSING * (value != value)
+    return faults
+
+
+@kernel
+def _faults_by_column(cells: Array, low: float) -> int:
+    faults = 0
+    for column in range(cells.shape[1]):
+        faults |= _faults(np.ascontiguousarray(cells[:, column]), low)  # A view, not a copy.
+    return faults
 
 
 def check_numbers(matrix: Matrix, low: float = -LARGEST) -> bool:
     """Refuse huge values, and negative ones if `low` is 0. Return whether any cell is missing."""
-    outside, missing = _count_faults(matrix.values.ravel(), low)
-    if outside:
-        if (huge := np.abs(matrix.values) > LARGEST).any():
+    values = matrix.values
+    faults = (
+        _faults(values.ravel(), low)
+        if values.flags.c_contiguous
+        else _faults_by_column(values, low)
+    )
+    if faults & _OUTSIDE:
+        if (huge := np.abs(values, dtype=np.float64) > LARGEST).any():
             raise matrix.refuse(huge, f"is infinite or too large (the limit is {LARGEST})")
         raise matrix.refuse(
-            matrix.values < low, "is negative. Negative values in data cannot be counts or codes"
+            values < low, "is negative. Negative values in data cannot be counts or codes"
         )
-    return missing > 0
+    return faults == _MISSING
 
-
-def checked(block: Block, low: float = -LARGEST) -> Matrix:
+# %% ../../nbs/source/core/blocks.ipynb #8d511e99
+def screened(block: Block, low: float = -LARGEST) -> Matrix:
     """The block as a matrix that kernels can trust."""
     if block.has_gaps is not None:
         return block  # type: ignore[return-value]
@@ -253,8 +284,14 @@ def checked(block: Block, low: float = -LARGEST) -> Matrix:
     return matrix
 
 
+def checked(block: Block, low: float = -LARGEST) -> Matrix:
+    """The screened block as float64, row after row."""
+    matrix = screened(block, low)
+    return matrix.with_values(row_major(matrix.values), matrix.has_gaps)
+
+
 def without_gaps(matrix: Matrix) -> tuple[Matrix, Matrix | None]:
-    """A checked matrix with 0 in its missing cells; and a 0/1 matrix of those, if it has any."""
+    """A screened matrix with 0 in its missing cells; and a 0/1 matrix of those, if it has any."""
     if not matrix.has_gaps:
         return matrix, None
     gaps = np.isnan(matrix.values)

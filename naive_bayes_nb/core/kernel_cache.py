@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PACKAGE', 'fingerprint', 'cache_files', 'KernelCache']
 
-# %% ../../nbs/source/core/kernel_cache.ipynb #f40d02e1
+# %% ../../nbs/source/core/kernel_cache.ipynb #f9b24975
 import hashlib
 import os
 import pickle
@@ -21,6 +21,7 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import AppDirs
 
@@ -106,7 +107,7 @@ def _store(path: Path, entry: str, content: bytes) -> None:
                     new.writestr(name, old.read(name))
     _remove_orphans(path.parent)
 
-# %% ../../nbs/source/core/kernel_cache.ipynb #d830506c
+# %% ../../nbs/source/core/kernel_cache.ipynb #445f126a
 class KernelCache(NullCache):
     """Loads and saves one kernel's machine code. It never raises."""
 
@@ -121,7 +122,9 @@ class KernelCache(NullCache):
         return f"{name}/{version}/{_digest(types, codegen.magic_tuple(), checked)}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        rtsys.initialize(
+            target_context
+        )  # Loading needs none of the registries that compiling does.
         for path in cache_files():
             with suppress(Exception), ZipFile(path) as archive:
                 if archive.comment == _installation(_package_folder()):

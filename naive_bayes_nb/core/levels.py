@@ -100,14 +100,15 @@ def _finite(coded: Coded) -> Coded:
                 raise coded.refuse(column, position, f"{level} is infinite")
     return coded
 
-# %% ../../nbs/source/core/levels.ipynb #c664ebdf
+# %% ../../nbs/source/core/levels.ipynb #7021f9b4
 class Vocabulary:
     """The slot of each level of each column. Equal values, such as 1 and 1.0, are one level."""
 
     def __init__(self, declared: Sequence[Sequence[Hashable]]) -> None:
         self.declared, self.size = declared, 1
         self.known = [_Slots() for _ in declared]
-        self._grid = np.zeros((len(declared), 1), np.uint32)
+        self._grid = np.zeros((len(declared), 16), np.uint32)
+        self._limit = 2**22 // max(len(declared), 32)  # The grid holds the numbers below this.
         self._alike: dict[int, dict[Hashable, list[Hashable]]] = {}  # Filled when it is needed.
         self.extend(declared)
 
@@ -121,19 +122,19 @@ class Vocabulary:
                 if not known[level] or level in self.declared[column]:
                     known[level] = new[level] = self.size + len(new)
             if new:
-                self._record(column, new)
+                self.size += len(new)
+                self._alike.pop(column, None)
+                numbers = (level for level in new if isinstance(level, (int, float)))
+                if whole := [int(x) for x in numbers if 0 <= x < self._limit and x % 1 == 0]:
+                    self._grid_up_to(max(whole))[column, whole] = [new[level] for level in whole]
 
-    def _record(self, column: int, new: dict[Any, int]) -> None:
-        """Bring all else into step with a column's `new` slots."""
-        self._alike.pop(column, None)
-        self.size += len(new)
-        limit = min(2**17, 2**22 // len(self.known))
-        numbers = (level for level in new if isinstance(level, (int, float)))
-        if whole := [int(level) for level in numbers if 0 <= level < limit and level % 1 == 0]:
-            if (highest := max(whole)) >= self._grid.shape[1]:
-                more = np.zeros((len(self.known), highest + 16), np.uint32)
-                self._grid = np.hstack([self._grid, more])
-            self._grid[column, whole] = [new[level] for level in whole]
+    def _grid_up_to(self, number: int) -> Codes:
+        """The grid, with room for this number."""
+        if number >= self._grid.shape[1]:
+            self._grid = np.hstack(
+                [self._grid, np.zeros((len(self.known), number + 16), np.uint32)]
+            )
+        return self._grid
 
     def look_up(self, levels: Sequence[Iterable[Hashable]]) -> Codes:
         """The slots of each column's `levels`, joined."""

@@ -44,17 +44,19 @@ def rank_classes(scores: Floats, best: Array) -> None:
             if place < k:
                 best[row, place] = c
 
-# %% ../../nbs/source/core/log_space.ipynb #24a3e5ce
+# %% ../../nbs/source/core/log_space.ipynb #a5eecc19
 @kernel
 def _subtract_best(scores: Floats, out: Floats) -> int:
-    best = np.empty(scores.shape[1], np.intp)
-    unanswerable = best_classes(scores, best)
-    if unanswerable < 0:
+    top = scores[0].copy()
+    for c in range(1, scores.shape[0]):
         for row in range(scores.shape[1]):
-            top = scores[best[row], row]
-            for c in range(scores.shape[0]):
-                out[row, c] = scores[c, row] - top
-    return unanswerable
+            top[row] = np.maximum(top[row], scores[c, row])  # A NaN is kept.
+    for row in range(scores.shape[1]):
+        if not math.isfinite(top[row]):
+            return row
+        for c in range(scores.shape[0]):
+            out[row, c] = scores[c, row] - top[row]
+    return -1
 
 
 @kernel

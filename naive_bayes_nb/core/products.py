@@ -5,39 +5,49 @@
 # %% auto #0
 __all__ = ['Four', 'Coefficients']
 
-# %% ../../nbs/source/core/products.ipynb #b782fa09
+# %% ../../nbs/source/core/products.ipynb #31b78e9d
 from functools import cached_property
 
 import numpy as np
 
 from .blocks import Matrix, Sparse, row_major
 from .kernels import Array, Floats, kernel, summing_kernel
+from .lanes import LANES, lane, plus_times, prefetch, zeros
 
-# %% ../../nbs/source/core/products.ipynb #e30c1aaf
+# %% ../../nbs/source/core/products.ipynb #f3a174dc
+_PANEL, _AHEAD = 3 * LANES, np.uintp(64)
+
+
 @kernel
 def _score_sparse(
-    values: Floats, indices: Array, indptr: Array, table: Floats, scores: Floats
+    values: Array, indices: Array, indptr: Array, panel: Floats, scores: Floats
 ) -> None:
-    sums, at = np.empty(table.shape[1]), np.uintp
+    """`panel` has shape (columns, up to 24 classes), and spare numbers after its end."""
+    width, last = panel.shape[1], np.uintp(len(values) - 1)
     for row in range(len(indptr) - 1):
-        sums[:] = 0
-        start, stop = indptr[row], indptr[row + 1]
-        leftover = stop - (stop - start) % 4
-        for p in range(start, leftover, 4):
-            x0, x1, x2, x3 = values[at(p)], values[at(p + 1)], values[at(p + 2)], values[at(p + 3)]
-            j0, j1 = at(indices[at(p)]), at(indices[at(p + 1)])
-            j2, j3 = at(indices[at(p + 2)]), at(indices[at(p + 3)])
-            for c in range(len(sums)):
-                sums[c] += (
-                    x0 * table[j0, c] + x1 * table[j1, c] + x2 * table[j2, c] + x3 * table[j3, c]
-                )
-        for p in range(leftover, stop):
-            for c in range(len(sums)):
-                sums[c] += values[p] * table[indices[p], c]
-        for c in range(len(sums)):
-            scores[c, row] += sums[c]
+        first = second = third = zeros()
+        for p in range(np.uintp(indptr[row]), np.uintp(indptr[row + 1])):
+            start, later = indices[p] * width, indices[min(p + _AHEAD, last)] * width
+            first = plus_times(first, values[p], panel, start)
+            if width > LANES // 2:
+                prefetch(panel, later)
+            if width > LANES:
+                second = plus_times(second, values[p], panel, start + LANES)
+                prefetch(panel, later + LANES)
+            if width > 2 * LANES:
+                third = plus_times(third, values[p], panel, start + 2 * LANES)
+                prefetch(panel, later + 2 * LANES)
+        for c in range(width):
+            sums = first if c < LANES else second if c < 2 * LANES else third
+            scores[c, row] += lane(sums, c % LANES)
 
-# %% ../../nbs/source/core/products.ipynb #75dd1955
+
+def _panel(table: Floats) -> Floats:
+    panel = np.zeros((table.shape[1] + LANES, len(table)))
+    panel[:-LANES] = table.T
+    return panel
+
+# %% ../../nbs/source/core/products.ipynb #1324ab12
 Four = tuple[float, float, float, float]
 
 
@@ -47,7 +57,7 @@ def _plus_times(sums: Four, x: Four, t: float) -> Four:
 
 
 @summing_kernel
-def _score_dense(cells: Floats, table: Floats, scores: Floats) -> None:
+def _score_rows(cells: Array, table: Floats, scores: Floats) -> None:
     """`table` has shape (classes, columns)."""
     last_class, last_row = scores.shape[0] - 1, scores.shape[1] - 1
     for tile in range(0, last_row + 1, 32):  # These rows stay in the cache for all classes.
@@ -65,9 +75,43 @@ def _score_dense(cells: Floats, table: Floats, scores: Floats) -> None:
                     for r in range(min(4, last_row + 1 - i)):
                         scores[c + k, i + r] += sums[k][r]
 
-# %% ../../nbs/source/core/products.ipynb #f7dbc9ef
+# %% ../../nbs/source/core/products.ipynb #124d61ab
+@kernel
+def _four_from(table: Floats, c: int, j: int) -> Four:
+    """Four coefficients of a class; zeros beyond the last column."""
+    c, left = min(c, len(table) - 1), table.shape[1] - j
+    return (
+        table[c, j],
+        table[c, j + 1] if left > 1 else 0.0,
+        table[c, j + 2] if left > 2 else 0.0,
+        table[c, j + 3] if left > 3 else 0.0,
+    )
+
+
+@kernel
+def _plus_dot(total: float, x: Four, t: Four) -> float:
+    return total + x[0] * t[0] + x[1] * t[1] + x[2] * t[2] + x[3] * t[3]
+
+
+@kernel
+def _score_columns(cells: Array, table: Floats, sums: Floats) -> None:
+    """`sums` has a row for each class, and three to spare."""
+    last, view = cells.shape[1] - 1, np.ascontiguousarray
+    for j in range(0, last + 1, 4):
+        x0, x1 = view(cells[:, j]), view(cells[:, min(j + 1, last)])
+        x2, x3 = view(cells[:, min(j + 2, last)]), view(cells[:, min(j + 3, last)])
+        for c in range(0, len(table), 4):
+            t0, t1 = _four_from(table, c, j), _four_from(table, c + 1, j)
+            t2, t3 = _four_from(table, c + 2, j), _four_from(table, c + 3, j)
+            s0, s1, s2, s3 = sums[c], sums[c + 1], sums[c + 2], sums[c + 3]
+            for i in range(len(x0)):
+                x = x0[i], x1[i], x2[i], x3[i]
+                s0[i], s1[i] = _plus_dot(s0[i], x, t0), _plus_dot(s1[i], x, t1)
+                s2[i], s3[i] = _plus_dot(s2[i], x, t2), _plus_dot(s3[i], x, t3)
+
+# %% ../../nbs/source/core/products.ipynb #3412bec9
 class Coefficients:
-    """A finite (classes, columns) table to multiply rows by."""
+    """A (classes, columns) table to multiply rows by. No infinite entry may meet a 0."""
 
     def __init__(self, table: Floats) -> None:
         self.table = table
@@ -77,12 +121,18 @@ class Coefficients:
         return row_major(self.table)
 
     @cached_property
-    def _by_column(self) -> Floats:
-        return row_major(self.table.T)
+    def _panels(self) -> list[tuple[slice, Floats]]:
+        groups = [slice(c, c + _PANEL) for c in range(0, len(self.table), _PANEL)]
+        return [(classes, _panel(self.table[classes])) for classes in groups]
 
     def add_products(self, matrix: Matrix, scores: Floats) -> None:
         """Add each row's product with the table to `scores` (classes, rows)."""
         if isinstance(matrix, Sparse):
-            _score_sparse(matrix.values, matrix.indices, matrix.indptr, self._by_column, scores)
+            for classes, panel in self._panels:
+                _score_sparse(matrix.values, matrix.indices, matrix.indptr, panel, scores[classes])
+        elif not matrix.values.flags.c_contiguous:
+            sums = np.zeros((len(scores) + 3, scores.shape[1]))
+            _score_columns(matrix.values, self._by_class, sums)
+            scores += sums[: len(scores)]
         else:
-            _score_dense(matrix.values, self._by_class, scores)
+            _score_rows(matrix.values, self._by_class, scores)

@@ -5,13 +5,23 @@
 # %% auto #0
 __all__ = ['State', 'MISSING', 'Unseen', 'Placeholder', 'Route', 'Reader', 'Amounts', 'WithinRange', 'Flags']
 
-# %% ../../nbs/source/core/readers.ipynb #e6c8684f
+# %% ../../nbs/source/core/readers.ipynb #80d1b325
 from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from .blocks import ALL, LARGEST, Block, Dense, Index, Matrix, Sparse, checked
+from naive_bayes_nb.core.blocks import (
+    ALL,
+    LARGEST,
+    Block,
+    Dense,
+    Index,
+    Matrix,
+    Sparse,
+    checked,
+    screened,
+)
 from .kernels import Array, Floats, kernel
 
 # %% ../../nbs/source/core/readers.ipynb #38317625
@@ -58,7 +68,7 @@ class Route(NamedTuple):
     span: tuple[float, float] = (-np.inf, np.inf)  # Numbers beyond these ends are other values.
     least: float = -LARGEST  # Smaller numbers are refused.
 
-# %% ../../nbs/source/core/readers.ipynb #0d56be1e
+# %% ../../nbs/source/core/readers.ipynb #0df7e29f
 class Reader:
     """Turns blocks of some columns into what a statistic counts and a form scores.
 
@@ -82,7 +92,7 @@ class Reader:
 
     def read(self, block: Block) -> Any:
         """Check a block for `admit`, changing nothing."""
-        return checked(block)
+        return screened(block)
 
     def admit(self, data: Any) -> Any:
         """What the statistic counts, from what `read` returned. New values get slots."""
@@ -155,15 +165,15 @@ class Reader:
         """For draws: the word that each of these slots counts, or else its column's number."""
         return list(slots.tolist())
 
-# %% ../../nbs/source/core/readers.ipynb #949f91be
+# %% ../../nbs/source/core/readers.ipynb #124f8d7a
 class Amounts(Reader):
     """Reads numbers that cannot be negative, such as counts."""
 
     def read(self, block: Block) -> Matrix:
-        return checked(block, low=0.0)
+        return screened(block, low=0.0)
 
     def encode(self, block: Block, unseen: list[Unseen]) -> Matrix:
-        return checked(block, low=0.0)
+        return screened(block, low=0.0)
 
     def routes(self, part: int) -> list[Route]:
         return [Route(part, least=0.0)]
@@ -222,23 +232,25 @@ def _has_repeats(indices: Array, indptr: Array, n_columns: int) -> bool:
             last_seen[indices[position]] = row
     return False
 
-# %% ../../nbs/source/core/readers.ipynb #f44feba0
+# %% ../../nbs/source/core/readers.ipynb #5f08a5d9
 class Flags(Reader):
     """Reads cells as 0 or 1, by the likelihood's `threshold` if it has one."""
 
     def _flags(self, block: Block) -> tuple[Matrix, Matrix, Array | None]:
         """The numbers, their flags, and which of them are neither 0 nor 1, if any are."""
-        numbers, threshold, odd = checked(block), self.likelihoods[0].threshold, None
+        numbers, threshold, odd = screened(block), self.likelihoods[0].threshold, None
         if isinstance(numbers, Sparse):
             repeats = _has_repeats(numbers.indices, numbers.indptr, numbers.shape[1])
             if repeats or (threshold or 0) < 0:
-                numbers = checked(Dense(numbers.numbers()))
+                numbers = screened(Dense(numbers.numbers()))
         values = numbers.values
         if threshold is not None:
-            ones = values > block.rounded(np.array([[threshold]], np.float64))[:, 0]
+            ones = values > block.rounded(np.array([[threshold]], np.float64))[:, 0].astype(
+                values.dtype, copy=False
+            )
         elif not (odd := (np.abs(values) > 0) & ~(ones := values == 1)).any():
             odd = None
-        flags = ones.astype(np.float64)
+        flags = ones.astype(np.float32)
         if has_gaps := numbers.has_gaps or odd is not None:
             flags[np.isnan(values) if odd is None else odd | np.isnan(values)] = np.nan
         return numbers, numbers.with_values(flags, has_gaps), odd

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LARGEST_CODE', 'WholeNumbers', 'CategoryCodes']
 
-# %% ../../nbs/source/estimators/category_codes.ipynb #7930c78b
+# %% ../../nbs/source/estimators/category_codes.ipynb #6a362458
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -15,13 +15,19 @@ import numpy as np
 
 from ..core.blocks import Block, Dense, checked
 from ..core.cells import Coded
-from ..core.kernels import Codes
+from ..core.kernels import Array, Codes
 from ..core.levels import Levels
 from ..core.readers import Route
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/estimators/category_codes.ipynb #7c55fcc3
+# %% ../../nbs/source/estimators/category_codes.ipynb #240dd352
 LARGEST_CODE = 1_000_000
+
+
+def _whole(cells: Array) -> Dense:
+    """The cells without their fractions. None may be negative."""
+    numbers = checked(Dense(cells), low=0.0).values
+    return Dense(cells if cells.dtype.kind == "i" else np.trunc(numbers))
 
 
 class WholeNumbers(Levels):
@@ -31,34 +37,37 @@ class WholeNumbers(Levels):
 
     def extend(self, levels: Sequence[Iterable[Any]]) -> None:
         for column, (known, codes) in enumerate(zip(self.known, levels, strict=True)):
-            if (largest := np.nanmax(np.array([-1, *codes], np.float64))) > LARGEST_CODE:
+            if (largest := max(codes, default=-1)) > LARGEST_CODE:
                 raise ValueError(f"{largest:g} is above the largest code, {LARGEST_CODE}")
-            if new := dict(zip(range(len(known), int(largest) + 1), count(self.size))):
-                known.update(new.items())
-                self._record(column, new)
+            if new := range(len(known), int(largest) + 1):
+                known.update(zip(new, count(self.size)))
+                if near := range(new.start, min(new.stop, self._limit)):
+                    slots = np.arange(self.size, self.size + len(near))
+                    self._grid_up_to(near[-1])[column, near.start : near.stop] = slots
+                self.size += len(new)
 
     def _levels(self, block: Block) -> Codes | Coded:
-        cells = Dense(block.numbers())
-        if (slots := self.read_grid(cells.values)) is not None:
+        cells = block.numbers()
+        slots = self.read_grid(cells)
+        return super()._levels(_whole(cells)) if slots is None else slots
+
+    def read(self, block: Block) -> Codes | Dense:
+        if (slots := self.read_grid(numbers := block.numbers())) is not None:
             return slots
-        numbers = checked(cells, low=0.0).values
-        return super()._levels(
-            cells if cells.values.dtype.kind == "i" else Dense(np.trunc(numbers))
-        )
+        if (huge := (cells := _whole(numbers)).values > LARGEST_CODE).any():
+            raise cells.refuse(huge, f"is above the largest code, {LARGEST_CODE}", "Categorical()")
+        return cells
+
+    def admit(self, data: Codes | Dense) -> Codes:
+        if not isinstance(data, Dense):
+            return data
+        self.extend(np.fmax.reduce(data.values, initial=-1)[:, None].tolist())
+        return self.encode(data, [])
 
     def routes(self, part: int) -> list[Route]:
         return [route._replace(aspect="whole", least=0.0) for route in super().routes(part)]
 
-    def read(self, block: Block) -> Codes | Coded:
-        data = self._levels(block)
-        if (
-            isinstance(data, Coded)
-            and (huge := (cells := block.floats()).values > LARGEST_CODE).any()
-        ):
-            raise cells.refuse(huge, f"is above the largest code, {LARGEST_CODE}", "Categorical()")
-        return data
-
-
+# %% ../../nbs/source/estimators/category_codes.ipynb #52a854dd
 @dataclass(frozen=True, repr=False)
 class CategoryCodes(Categorical):
     """A categorical column whose levels are the whole numbers from 0 to the largest seen."""

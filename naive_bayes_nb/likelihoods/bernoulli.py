@@ -17,7 +17,7 @@ from ..core.readers import Flags
 from ..core.totals import Totals
 from .categorical import smooth
 
-# %% ../../nbs/book/06_bernoulli.ipynb #588f6419
+# %% ../../nbs/book/06_bernoulli.ipynb #9e8968d0
 @dataclass(frozen=True)
 class Bernoulli(Likelihood):
     """A yes-or-no column: booleans, or 0 and 1.
@@ -40,8 +40,8 @@ class Bernoulli(Likelihood):
     statistic, reader = Totals, Flags
 
     def estimate(self, totals: Totals, alpha: float) -> Linear:
-        log_one = np.log(smooth(totals.sums, totals.rows, 2, alpha))
         log_zero = np.log(smooth(totals.zeros, totals.rows, 2, alpha))
+        log_one = np.log(smooth(totals.sums, totals.rows, 2, alpha))
         return Linear(slope=log_one - log_zero, intercept=log_zero, support="flags")
 
     def __post_init__(self) -> None:

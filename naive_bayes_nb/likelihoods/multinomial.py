@@ -16,13 +16,14 @@ from ..core.linear import Linear
 from ..core.readers import Amounts
 from ..core.totals import Totals
 
-# %% ../../nbs/book/07_multinomial.ipynb #909e6a15
+# %% ../../nbs/book/07_multinomial.ipynb #f5491b36
 def shares(counts: Floats, alpha: float) -> Floats:
     """Each column's smoothed share of its class's draws, from (classes, columns) counts."""
     smoothed = counts + alpha
-    return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))
+    smoothed /= smoothed.sum(axis=1, keepdims=True)
+    return smoothed
 
-# %% ../../nbs/book/07_multinomial.ipynb #f838673a
+# %% ../../nbs/book/07_multinomial.ipynb #a553078b
 @dataclass(frozen=True)
 class Multinomial(Likelihood):
     """A block of columns that count draws from one distribution, as word counts do.
@@ -38,9 +39,10 @@ class Multinomial(Likelihood):
     statistic, reader, joint = Totals, Amounts, True
 
     def estimate(self, totals: Totals, alpha: float) -> Linear:
-        return Linear(slope=np.log(shares(totals.sums, alpha)), support="draws")
+        theta = shares(totals.sums, alpha)
+        return Linear(slope=np.log(theta, out=theta), support="draws")
 
-# %% ../../nbs/book/07_multinomial.ipynb #1db3d10e
+# %% ../../nbs/book/07_multinomial.ipynb #4441e9f3
 @dataclass(frozen=True)
 class Complement(Likelihood):
     """A block of counts, scored by how badly the other classes explain it.
@@ -63,12 +65,14 @@ class Complement(Likelihood):
     statistic, reader, joint = Totals, Amounts, True
 
     def estimate(self, totals: Totals, alpha: float) -> Linear:
-        others = shares(totals.sums.sum(axis=0) - totals.sums, alpha)
+        others = totals.sums.sum(axis=0) - totals.sums + alpha
+        others /= others.sum(axis=1, keepdims=True)
         if not others.min(initial=1) > 0:
             raise ValueError(
                 "Complement needs a larger alpha: a column occurs in one class or none"
             )
-        slope = -np.log(others)
+        slope = np.log(others, out=others)
+        slope *= -1
         if self.norm:
             slope /= slope.sum(axis=1, keepdims=True)
         return Linear(

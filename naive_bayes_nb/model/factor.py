@@ -30,7 +30,7 @@ class _Backlog(NamedTuple):
     earlier: "_Backlog | None"
     n_cells: int  # In all of them.
 
-# %% ../../nbs/source/model/factor.ipynb #a9f3cf27
+# %% ../../nbs/source/model/factor.ipynb #58148827
 class Factor:
     """Some columns of a table that has `width` of them, and what has been learned about them."""
 
@@ -95,7 +95,7 @@ class Factor:
     @property
     def likelihoods(self) -> Sequence[Likelihood]:
         """The likelihood of each column."""
-        return self._counted.reader.likelihoods
+        return self._counted.likelihoods
 
     @cached_property
     def slot_weights(self) -> Floats:

@@ -31,7 +31,7 @@ from .merging import merged_factors, merged_specs, positions_among
 from .priors import Priors, class_prior, declared_classes
 from .tally import Tally
 
-# %% ../../nbs/source/model/model.ipynb #3f04fae1
+# %% ../../nbs/source/model/model.ipynb #71a2b209
 def column_groups(
     specs: Sequence[ColumnSpec], taken: Array
 ) -> Iterator[tuple[Array, list[Likelihood]]]:
@@ -40,7 +40,7 @@ def column_groups(
     for spec, run in runs(specs):
         if not spec.decided or (likelihood := spec.likelihood) is None:
             continue
-        if not len(free := np.flatnonzero(~taken[run.start : run.stop]) + run.start):
+        if not len(free := (~taken[run.start : run.stop]).nonzero()[0] + run.start):
             continue
         for columns in free[:, None] if likelihood.reads == "documents" else [free]:
             alone = int(columns[0]) if likelihood.reads == "documents" else None
@@ -53,18 +53,16 @@ def column_groups(
         block = specs[joined[0]].block
         yield joined if isinstance(block, range) or not len(block) else np.array(block), likelihoods
 
-# %% ../../nbs/source/model/model.ipynb #652eadfc
+# %% ../../nbs/source/model/model.ipynb #44b0efd1
 def _moved(value: Any, sources: Array, n_classes: int) -> Any:
     """The value with new tables, whose entries come from these `sources`; -1 is an empty one."""
     if names := getattr(value, "per_class", ()):
         return replace(value, **{n: _moved(getattr(value, n), sources, n_classes) for n in names})
     if isinstance(value, tuple) and value and isinstance(value[0], Likelihood):
         return tuple(_moved(inner, sources, n_classes) for inner in value)
-    if not isinstance(value, tuple | np.ndarray) or not 0 < len(value) == n_classes:
+    if not isinstance(value, tuple) or not 0 < len(value) == n_classes:
         return value
-    if isinstance(value, tuple):
-        return tuple(value[k] if k >= 0 else type(value[0])() for k in sources)
-    return np.concatenate([value, np.zeros_like(value[:1])])[sources]
+    return tuple(value[k] if k >= 0 else type(value[0])() for k in sources)
 
 
 def _equal(ours: Any, theirs: Any) -> bool:
@@ -134,7 +132,7 @@ class ModelState:
                 "it cannot learn more, forget or be merged"
             )
 
-# %% ../../nbs/source/model/model.ipynb #80a31492
+# %% ../../nbs/source/model/model.ipynb #dec66e8b
 class Model(ModelState):
     """Everything learned so far, and the settings that turn it into scores."""
 
@@ -190,6 +188,8 @@ class Model(ModelState):
             class_prior(self.priors, classes, np.ones(len(classes)), 1)
         if classes is self.classes:
             return self
+        if not known and not self.factors:
+            return self._with(classes=classes, class_weights=np.zeros(len(classes)))
         return self._renumbered(ALL, class_numbers(classes, known), classes)
 
     def _renumbered(self, old: Index, new: Index, classes: Array) -> "Model":
@@ -215,7 +215,7 @@ class Model(ModelState):
 
     def estimated(self) -> "Model":
         """This model, once its parameters are worked out and so known to be sound."""
-        _ = self.log_prior, [factor.form for factor in self.factors]
+        _ = self.priors is None or self.prior, [factor.form for factor in self.factors]
         return self
 
     def learn(

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Tally']
 
-# %% ../../nbs/source/model/tally.ipynb #fdfcfa4b
+# %% ../../nbs/source/model/tally.ipynb #a7a4affa
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -17,13 +18,21 @@ from ..core.likelihood import Likelihood
 from ..core.readers import Reader, State
 from ..core.statistic import Statistic
 
-# %% ../../nbs/source/model/tally.ipynb #beceb763
+# %% ../../nbs/source/model/tally.ipynb #4c82f477
 class Tally:
     """What has been counted in some columns that have the same kind of statistic."""
 
     def __init__(self, likelihoods: Sequence[Likelihood], n_classes: int) -> None:
-        self.reader, self.n_classes = likelihoods[0].reader(likelihoods), n_classes
-        self._statistic = likelihoods[0].statistic.empty(n_classes, self.reader.size)
+        self.likelihoods, self.n_classes = likelihoods, n_classes
+
+    @cached_property
+    def reader(self) -> Reader:
+        """What the slots stand for."""
+        return self.likelihoods[0].reader(self.likelihoods)
+
+    @cached_property
+    def _statistic(self) -> Statistic:
+        return self.likelihoods[0].statistic.empty(self.n_classes, self.reader.size)
 
     @property
     def statistic(self) -> Any:
@@ -33,7 +42,7 @@ class Tally:
 
     def blank(self, n_classes: int | None = None) -> "Tally":
         """A tally of no rows, for the same columns."""
-        return Tally(self.reader.likelihoods, self.n_classes if n_classes is None else n_classes)
+        return Tally(self.likelihoods, self.n_classes if n_classes is None else n_classes)
 
     def _make_room(self) -> None:
         if self.reader.size > (width := self._statistic.shape[1]):
@@ -55,8 +64,8 @@ class Tally:
 
     def holding(self, reader: Reader, statistic: Statistic) -> "Tally":
         """A tally of this reader and statistic, which are not copied."""
-        new = object.__new__(Tally)
-        new.reader, new._statistic, new.n_classes = reader, statistic, statistic.shape[0]
+        new = Tally(reader.likelihoods, statistic.shape[0])
+        new.reader, new._statistic = reader, statistic
         return new
 
     def copy(self) -> "Tally":
