@@ -29,7 +29,7 @@ from ..data.specs import ColumnSpec, Role, runs
 from ..data.tables import Table
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/auto/choosing.ipynb #18c740fd
+# %% ../../nbs/source/auto/choosing.ipynb #ebfa8b2a
 def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
     """The columns and cycles that some table uses, by their numbers in the search."""
     parts = dict.fromkeys(part for kind, part in tuning.weights if kind != "ready")
@@ -49,13 +49,12 @@ def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned
             t if t is None or p[0] == k else t.swapaxes(1, 2)
             for t, p in zip(tables, (own, *pairs), strict=True)
         ]
-        return replace(
-            columns[k].tuned,
+        return columns[k].tuned(
             bandwidth=bandwidth,
             strength=strength,
             weight=weight,
             bell_weight=bell_weight,
-            pairs=tuple((columns[sum(p) - k].tuned.name, tuning.weights["pair", p]) for p in pairs),
+            pairs=tuple((columns[sum(p) - k].name, tuning.weights["pair", p]) for p in pairs),
             offsets=tuple((share * tuning.offsets).tolist()) if share else (),
             corrections=packed(facing, len(tuning.offsets)) if tuning.corrections else (),
         )
@@ -66,23 +65,25 @@ def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned
 def _by_position(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
     """The used columns by their positions in the table, each date with its used cycles."""
     used = _with_weights(columns, tuning)
-    plain = {c.position: used.get(k, c.tuned) for k, c in enumerate(columns) if not c.tuned.cycle}
+    plain = {c.position: k for k, c in enumerate(columns) if not c.is_cycle}
     found: dict[int, Tuned] = {}
     for k in sorted(used, key=lambda k: used[k].cycle):
-        column = found.setdefault(j := columns[k].position, plain[j])
         if used[k].cycle:
-            found[j] = replace(column, cycles=(*column.cycles, used[k]))
+            date = found.get(j := columns[k].position) or columns[plain[j]].tuned()
+            found[j] = replace(date, cycles=(*date.cycles, used[k]))
+        else:
+            found[columns[k].position] = used[k]
     return found
 
-# %% ../../nbs/source/auto/choosing.ipynb #b80ede27
+# %% ../../nbs/source/auto/choosing.ipynb #da1a339a
 def _tune_subjects(sample: Sample, j: int, scores: Leads, progress: Progress) -> dict[int, Tuned]:
     """Column `j`, which names the groups, if it adds to the other columns' left-out `scores`."""
     rows, name = sample.labelled, sample.table.names[j]
     labels_of = pd.DataFrame({"group": rows.groups, "label": rows.labels}).drop_duplicates()
     if labels_of["group"].is_unique and is_id_name(name) and not sample.specs[j].named:
         return {}
-    tuned, slots = sample.table.apply(level_grid, ALL, slice(j, j + 1), name, Categorical())
-    columns = [Gridded(j, replace(tuned, names_groups=True), slots)]
+    column = sample.table.apply(level_grid, ALL, slice(j, j + 1), j, name, Categorical())
+    columns = [Gridded.of(j, column.tuned(names_groups=True), column.slots)]
     alone = sample.tuning_rows(columns, np.empty((0, *scores.shape), np.float32), scores)
     ungrouped = alone._replace(labelled=replace(rows, groups=None))
     return _by_position(columns, tune(ungrouped, False, progress))
@@ -107,7 +108,7 @@ def left_out_log_loss(sample: Sample) -> float:
     """The total log loss of a sample's rows, each left out of a tuned model without pairs."""
     _, ready = _weigh_words(sample, sample.words, quiet := Progress(None), 1)
     rows = sample.tuning_rows(sample.columns, ready, fixed_scores(sample))
-    scores = rows.labelled.log_prior + rows.fixed + tune(rows, False, quiet).left_out_leads()
+    scores = rows.labelled.log_prior + rows.fixed + tune(rows, False, quiet, 1).left_out_leads()
     return loss_and_beliefs(scores, rows.labelled.labels)[0]
 
 

@@ -26,7 +26,7 @@ from ..data.identifiers import is_id_name, may_be_id_name
 from ..data.specs import ColumnSpec, Role, runs
 from ..data.tables import Table, check_alignment
 
-# %% ../../nbs/source/auto/groups.ipynb #d1d9c305
+# %% ../../nbs/source/auto/groups.ipynb #c811b95d
 MIN_GROUPS, MIN_REPEATING = 20, 0.5  # Groups of several rows, and the share of rows in them.
 
 
@@ -54,17 +54,20 @@ def _level_ranks(codes: Array, levels: Sequence[Hashable]) -> Array:
     return ranks[codes]
 
 
-def _value_ranks(block: Block, numeric: bool) -> Array | None:
-    """Each cell's rank among one column's values, or -1; `None` if few or nearly all differ."""
-    cells = by_column(block).T if numeric else block.levels()
-    limit = block.shape[0] * (1 - MIN_REPEATING / 2) + 1
-    if isinstance(cells, Coded):
-        (levels,), (codes,) = cells
-        return _level_ranks(codes, levels) if MIN_GROUPS <= len(levels) <= limit else None
-    values = np.sort(cells[~pd.isna(cells)])
-    if not MIN_GROUPS <= np.count_nonzero(values[1:] > values[:-1]) + 1 <= limit:
-        return None
-    return np.asarray(pd.factorize(cells[:, 0], sort=True)[0])
+def _number_ranks(block: Block, limit: float) -> dict[int, Array]:
+    """Each cell's rank in its column, or -1, for the columns with many values up to `limit`."""
+    columns = by_column(block)
+    n_values = np.count_nonzero(np.diff(np.sort(columns)) > 0, axis=1) + 1
+    wanted = np.flatnonzero((n_values >= MIN_GROUPS) & (n_values <= limit)).tolist()
+    return {k: np.asarray(pd.factorize(columns[k], sort=True)[0]) for k in wanted}
+
+
+def _value_ranks(block: Block, limit: float) -> dict[int, Array]:
+    """The same for one column of any kind."""
+    if not isinstance(cells := block.levels(), Coded):
+        return _number_ranks(block, limit)
+    (levels,), (codes,) = cells
+    return {0: _level_ranks(codes, levels)} if MIN_GROUPS <= len(levels) <= limit else {}
 
 
 def _repeats(codes: Array) -> bool:
@@ -133,19 +136,24 @@ def _repeating_together(columns: dict[int, Array], dates: Sequence[int]) -> Iter
             passed_over[members] = True
             yield Groups(key.astype(np.uint32), tuple(finest[k] for k in members))
 
-# %% ../../nbs/source/auto/groups.ipynb #92f72ec5
+# %% ../../nbs/source/auto/groups.ipynb #4761ddb4
 SLIGHT_GAIN, CLEAR_GAIN, GREAT_GAIN = 0.02, 0.2, 0.7  # As shares of the prior's loss.
 
 
 def _candidates(table: Table, specs: Sequence[ColumnSpec]) -> Iterator[tuple[int, Array]]:
     """The ranks of each column that is read alone or named like an identifier, if they repeat."""
+    limit, numeric = table.block.shape[0] * (1 - MIN_REPEATING / 2) + 1, list[int]()
     for spec, positions in runs(specs):
         for j in () if spec.block else positions:
-            if spec.likelihood is not None or may_be_id_name(table.names[j]):
+            if spec.reads_numbers:
+                numeric.append(j)
+            elif spec.likelihood is not None or may_be_id_name(table.names[j]):
                 with suppress(CellError):  # A dropped column may hold anything.
-                    ranks = table.apply(_value_ranks, ALL, slice(j, j + 1), spec.reads_numbers)
-                    if ranks is not None:
+                    for ranks in table.apply(_value_ranks, ALL, slice(j, j + 1), limit).values():
                         yield j, ranks
+    if numeric:
+        found = table.apply(_number_ranks, ALL, np.array(numeric), limit)
+        yield from ((numeric[k], ranks) for k, ranks in found.items())
 
 
 def _is_nominal(table: Table, j: int, spec: ColumnSpec) -> bool:

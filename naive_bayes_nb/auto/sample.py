@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['MAX_ROWS', 'MAX_DOCUMENTS', 'MAX_CELLS', 'MAX_TEXT_CELLS', 'is_tunable', 'Sample', 'fixed_scores']
 
-# %% ../../nbs/source/auto/sample.ipynb #5939f50a
+# %% ../../nbs/source/auto/sample.ipynb #7c01c122
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from .grids import Gridded, column_grids, in_canonical_order
+from .fingerprints import in_canonical_order
+from .grids import Gridded, column_grids, fine_grids, is_plain_number
 from .groups import Groups, find_groups
 from .sampling import combined_keys, draw_rows, shuffled, without_copies
 from .tuned import Tuned
@@ -63,7 +64,7 @@ def _priors_without_giants(rows: Labelled, groups: Codes, totals: Array) -> Floa
     totals = totals * np.where(before, after, 1) / np.maximum(before, 1)
     return totals / totals.sum() if kept.min() < 1 else None
 
-# %% ../../nbs/source/auto/sample.ipynb #0b055889
+# %% ../../nbs/source/auto/sample.ipynb #62735a51
 _ANY_OPTIONS = (Bernoulli, Binned, Categorical, Text, Tuned, TunedBag, TunedText)
 _DEFAULT_OPTIONS = (Gaussian(), Gaussian(extrapolate=False), Poisson(), Multinomial(), Complement())
 
@@ -79,9 +80,12 @@ def _read_columns(
     table: Table, specs: Sequence[ColumnSpec], max_words: float
 ) -> tuple[list[Gridded], list[Words]]:
     """The grids of the tunable columns that vary, and the counts of the tunable words."""
-    columns, words = [], []
+    columns, words, plain = [], [], list[int]()
     for spec, positions in runs(specs):
         if not is_tunable(kind := spec.likelihood):
+            continue
+        if is_plain_number(spec) and not spec.block:
+            plain += positions
             continue
         if spec.block and spec.block[0] in positions:
             index = as_index(np.asarray(spec.block), len(specs))
@@ -91,11 +95,15 @@ def _read_columns(
             if isinstance(kind, Text):
                 words.append(table.apply(read_text, ALL, column, j, kind, spec.named, max_words))
             else:
-                grids = table.apply(column_grids, ALL, column, table.names[j], spec)
-                columns += [Gridded(j, tuned, slots) for tuned, slots in grids if np.ptp(slots)]
+                columns += table.apply(column_grids, ALL, column, j, table.names, spec)
+    if plain:
+        columns += table.apply(
+            fine_grids, ALL, as_index(np.array(plain), len(specs)), plain, table.names
+        )
+    columns = [c for c in columns if 0 < c.scale.sizes.max(initial=0) < len(c.slots)]
     return columns, sorted(words, key=lambda found: int(found.order_keys.sum(dtype=np.uint64)))
 
-# %% ../../nbs/source/auto/sample.ipynb #05260b42
+# %% ../../nbs/source/auto/sample.ipynb #b634f819
 class Sample:
     """Rows drawn from a batch and read for tuning. `order` lists those that are tuned on."""
 
@@ -142,7 +150,7 @@ class Sample:
     def _notice(self, labels: Codes, keys: Array, cell_keys: Array) -> tuple[Array, Groups | None]:
         """The rows that are no copies, and the group of every row if there seem to be any."""
         copy_keys = combined_keys([cell_keys, *(of.copy_keys for of in self.words)], len(keys))
-        slots = [c.slots for c in self.columns if not c.tuned.cycle]  # Cycles restate a date.
+        slots = [c.slots for c in self.columns if not c.is_cycle]  # Cycles restate a date.
         kept = np.sort(without_copies(shuffled(keys), copy_keys, slots, has_words=bool(self.words)))
         has_copies = len(kept) < len(keys)
         table = self.table.take(kept) if has_copies else self.table
@@ -157,12 +165,12 @@ class Sample:
         A date is not paired with its own cycles: the pair could cancel a cycle inside the
         training range, and leave it standing outside.
         """
-        plain = {c.position: k for k, c in enumerate(columns) if not c.tuned.cycle}
-        barred = (frozenset([k, plain[c.position]]) for k, c in enumerate(columns) if c.tuned.cycle)
+        plain = {c.position: k for k, c in enumerate(columns) if not c.is_cycle}
+        barred = (frozenset([k, plain[c.position]]) for k, c in enumerate(columns) if c.is_cycle)
         slots = np.array([c.slots for c in columns], np.uint32).reshape(
             -1, self.table.block.shape[0]
         )
-        scales, slots = [c.tuned.scale for c in columns], slots.T.take(self.order, axis=0)
+        scales, slots = [c.scale for c in columns], slots.T.take(self.order, axis=0)
         return TuningRows(self.labelled, scales, slots, ready, fixed, frozenset(barred))
 
 # %% ../../nbs/source/auto/sample.ipynb #6b868972
