@@ -47,7 +47,7 @@ def _nudge(
                 for slot in slots:
                     table[slot, c] += nudge
 
-# %% ../../nbs/source/auto/corrections.ipynb #e4bdf883
+# %% ../../nbs/source/auto/corrections.ipynb #c3febadd
 RESOLUTIONS, N_PASSES, RATE, FEW_TABLES = (CORRECTED_BINS // 2, CORRECTED_BINS), 4, 7.0, 40
 
 
@@ -68,7 +68,7 @@ class Corrections(NamedTuple):
     ) -> "Corrections":
         """The corrections for rows with these left-out (classes, rows) `scores`."""
         ends = np.array([(part[0], part[-1]) for part in parts], int).reshape(-1, 2)
-        places = places_of(*np.vstack([ends, ends + len(rows.scales)]).T, SIDE, SIDE**2)
+        places = places_of(np.vstack([ends, ends + len(rows.scales)]), SIDE, SIDE**2)
         table = np.zeros((places.shape[1] * SIDE**2, len(scores)), np.float32)
         rates = np.linspace(RATE / (places.shape[1] + FEW_TABLES), 0, N_PASSES * scores.shape[1])
         cells, labels = _cells(rows), rows.labelled.labels

@@ -37,7 +37,7 @@ def _mix_in(
         row_keys[row] += keys[slots[row]]
     return total
 
-# %% ../../nbs/source/auto/fingerprints.ipynb #ae160357
+# %% ../../nbs/source/auto/fingerprints.ipynb #1924bd1a
 def _with_levels_in_order(column: Gridded, keys: Array) -> Gridded:
     order = np.lexsort((keys[FIRST:], -column.scale.sizes))
     if (order[1:] > order[:-1]).all():
@@ -54,11 +54,14 @@ def in_canonical_order(columns: Sequence[Gridded], row_keys: Array) -> list[Grid
     for _ in range(2):
         old_keys, row_keys = row_keys, row_keys.copy()
         ranks = [
-            (_mix_in(c.slots, FIRST + len(c.scale.centres), old_keys, row_keys, own), str(c.name))
+            (
+                _mix_in(c.slots, FIRST if c.has_levels else len(own), old_keys, row_keys, own),
+                str(c.name),
+            )
             for c, own in zip(columns, keys, strict=True)
         ]
     order = sorted(range(len(columns)), key=ranks.__getitem__)
     return [
-        columns[k] if len(columns[k].scale.centres) else _with_levels_in_order(columns[k], keys[k])
+        _with_levels_in_order(columns[k], keys[k]) if columns[k].has_levels else columns[k]
         for k in order
     ]

@@ -27,7 +27,7 @@ from ..likelihoods.bernoulli import Bernoulli
 from ..likelihoods.binned import Binned
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/auto/grids.ipynb #697bda94
+# %% ../../nbs/source/auto/grids.ipynb #59af362e
 class Gridded(NamedTuple):
     """A column, or a cycle of one, with a grid but no weights yet; and each row's slot."""
 
@@ -45,6 +45,10 @@ class Gridded(NamedTuple):
     @property
     def is_cycle(self) -> bool:
         return self.scale.silent == MISSING
+
+    @property
+    def has_levels(self) -> bool:
+        return not (len(self.scale.centres) or self.is_cycle)
 
 # %% ../../nbs/source/auto/grids.ipynb #752c52cc
 @kernel

@@ -90,7 +90,7 @@ class Scale:
         sizes = np.bincount(self.coarse_slots[FIRST:] - FIRST, self.sizes, N_COARSE).astype(float)
         return np.asarray(closeness(normal_scores(sizes), COARSE_BANDWIDTH) * self.heard(SIDE))
 
-# %% ../../nbs/source/auto/recipes.ipynb #bd47f1ca
+# %% ../../nbs/source/auto/recipes.ipynb #a5abecaf
 def smoothed(counts: Array, own: Any, near: Array | None, strength: float | Array) -> Array:
     """One column's counts, spread over any `near` bins and mixed with imaginary rows."""
     nearby = counts if near is None else counts @ near
@@ -103,12 +103,9 @@ def interaction(counts: Array, own: Any, down: Array, across: Array) -> Array:
     heard_down, heard_across = (np.diagonal(near, 0, -2, -1) for near in (down, across))
     by_row, by_column = table @ heard_across[..., None], heard_down[..., None, :] @ table
     class_sizes = by_column @ heard_across[..., None]
+    own = np.array(own)[..., None]
     evidence = pair_evidence(
-        down @ table @ across,
-        down @ by_row,
-        by_column @ across,
-        class_sizes,
-        np.array(own)[..., None],
+        down @ table @ across, down @ by_row, by_column @ across, class_sizes, own
     )
     return evidence.reshape(*evidence.shape[:-2], -1)
 

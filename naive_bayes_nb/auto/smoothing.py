@@ -32,7 +32,7 @@ def _standard(centres: Floats) -> Floats:
     """Values that lose little in 32 bits, whatever their unit and origin."""
     return np.asarray((centres - centres[len(centres) // 2]) / (centres[-1] - centres[0]))
 
-# %% ../../nbs/source/auto/smoothing.ipynb #dbc54c84
+# %% ../../nbs/source/auto/smoothing.ipynb #efbf50ec
 BANDWIDTHS, STRENGTHS = np.array([0, 0.07, 0.2, 0.7]), np.array([0.25, 1, 4, 16])
 
 
@@ -42,8 +42,8 @@ class Alike:
     def __init__(self, columns: list[int], scales: Sequence[Scale]) -> None:
         n_slots = max(scale.n_slots for scale in scales)
         heard = np.array([scale.heard(n_slots) for scale in scales])[:, None, None]
-        places = places_of(columns, columns, 0, n_slots)
-        self.stack = Stack("smoothed", np.array(columns)[:, None], places, heard, np.multiply)
+        own, recipe = np.array(columns)[:, None], partial(smoothed, near=None, strength=1)
+        self.stack = Stack("smoothed", own, places_of(own, 0, n_slots), heard, recipe)
         self.near, self.bells = None, []
         if scales[0].ordered:
             scores = _padded([normal_scores(scale.sizes) for scale in scales])

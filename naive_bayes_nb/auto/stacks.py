@@ -17,7 +17,7 @@ from .tuning_rows import N_GROUP_FOLDS, Labelled, TuningRows
 from .weights import Leads
 from ..core.kernels import Array, Codes, Floats, kernel
 
-# %% ../../nbs/source/auto/stacks.ipynb #1f3e2656
+# %% ../../nbs/source/auto/stacks.ipynb #2b9b2507
 @kernel
 def slot_at(places: Codes, table: int, cells: Codes, row: int) -> np.uint32:
     """A row's slot in one table."""
@@ -25,10 +25,10 @@ def slot_at(places: Codes, table: int, cells: Codes, row: int) -> np.uint32:
     return np.uint32(places[3, table] + places[2, table] * first + second)
 
 
-def places_of(firsts: Any, seconds: Any, stride: int, n_slots: int) -> Codes:
-    """The (4, tables) places of tables of `n_slots` each, laid end to end."""
-    starts = np.arange(len(firsts)) * n_slots
-    return np.array([firsts, seconds, np.full_like(starts, stride), starts], np.uint32)
+def places_of(columns: Array, stride: int, n_slots: int) -> Codes:
+    """The (4, tables) places of tables on (tables, 1 or 2) `columns`, laid end to end."""
+    starts = np.arange(len(columns)) * n_slots
+    return np.array([columns[:, 0], columns[:, -1], 0 * starts + stride, starts], np.uint32)
 
 
 @kernel
@@ -39,7 +39,7 @@ def _count(places: Codes, cells: Codes, labels: Codes, folds: Codes, counts: Lea
         for t in range(len(counts)):
             counts[t, fold, label, np.uint32(slot_at(places, t, cells, row) - places[3, t])] += 1
 
-# %% ../../nbs/source/auto/stacks.ipynb #48f586d7
+# %% ../../nbs/source/auto/stacks.ipynb #07ed1b5b
 class Stack(NamedTuple):
     """Tables of one size, and their recipe: a function of their counts and the `own` count."""
 
@@ -49,21 +49,21 @@ class Stack(NamedTuple):
     heard: Array  # Shape (tables, 1, 1, slots)
     recipe: Callable[[Leads, Any], Leads]
 
-    def counts(self, cells: Codes, rows: Labelled) -> Leads:
+    def counts(self, cells: Codes, rows: Labelled) -> Array:
         """The (tables, folds, classes, slots) counts of these rows."""
         n_folds = 1 if rows.groups is None else N_GROUP_FOLDS
         shape = len(self.columns), n_folds, rows.n_classes, self.heard.shape[-1]
         _count(self.places, cells, rows.labels, rows.folds, counts := np.zeros(shape, np.float32))
         return np.asarray(counts * self.heard)
 
-    def views(self, counts: Leads) -> Leads:
+    def views(self, counts: Array) -> Array:
         """The (tables, views, classes, slots) evidence."""
         if counts.shape[1] == 1:
             return self.recipe(counts, np.arange(2, dtype=np.float32)[:, None, None])
         whole = counts.sum(axis=1, keepdims=True)
         return self.recipe(np.concatenate([whole, whole - counts], axis=1), np.float32(0))
 
-# %% ../../nbs/source/auto/stacks.ipynb #ec0b9423
+# %% ../../nbs/source/auto/stacks.ipynb #02226190
 STACK_CELLS = 2**16  # So many stay in the processor's cache.
 
 
@@ -75,7 +75,7 @@ def pair_stacks(rows: TuningRows, pairs: Array) -> Iterator[Stack]:
     step = STACK_CELLS // (rows.labelled.n_classes * side**2) + 1
     for some in np.split(pairs, range(step, len(pairs), step)):
         down, across = near[some.T, None, None]
-        places = places_of(*(len(rows.scales) + some.T), side, side**2)
+        places = places_of(len(rows.scales) + some, side, side**2)
         heard = np.ones((1, 1, 1, side**2), np.float32)  # The recipe knows what is silent.
         yield Stack("pair", some, places, heard, partial(interaction, down=down, across=across))
 

@@ -40,7 +40,7 @@ def class_offsets(offsets: tuple[float, ...], n_classes: int) -> Floats:
         raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
     return np.array(offsets, np.float64)
 
-# %% ../../nbs/source/auto/tuned.ipynb #14eef5b7
+# %% ../../nbs/source/auto/tuned.ipynb #de7f80b8
 @dataclass(frozen=True, repr=False)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -113,7 +113,7 @@ class Tuned(Likelihood):
         heard = rows * scale.heard(rows.shape[1])
         near = closeness(normal_scores(scale.sizes), self.bandwidth) if self.bandwidth else None
         evidence = smoothed(heard, 0, near, self.strength)
-        table, filled = self.weight * evidence, heard.any(axis=0)
+        table, filled = self.weight * evidence, heard.sum(axis=0) > 0
         if self.bell_weight and len(scale.centres):
             table += self.bell_weight * bell(rows, 0, scale.centres)
         if self.offsets:

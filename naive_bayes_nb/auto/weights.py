@@ -37,7 +37,7 @@ def loss_and_beliefs(scores: Leads, labels: Codes) -> tuple[float, Leads]:
     losses = np.log(totals) - shifted[labels, np.arange(len(labels))]
     return float(losses.sum(dtype=np.float64)), np.divide(beliefs, totals, out=beliefs)
 
-# %% ../../nbs/source/auto/weights.ipynb #a57f714d
+# %% ../../nbs/source/auto/weights.ipynb #befd0b2f
 USUAL_GAP = 0.15  # Farther than this from the mean, a weight's pull stops growing.
 BLOCK = 16  # Rows that go through each stage together, so that the processor can overlap them.
 
@@ -56,7 +56,7 @@ def _to_beliefs(odds: Leads) -> float:
         total += np.float32(1)  # The own class, which is nothing beside a lead of 20.
         for k in range(odds.shape[1]):
             odds[row, k] /= total
-        excess, product = excess + best, product * total
+        excess, product = excess + float(best), product * float(total)
     return float(excess + np.log(product))
 
 
