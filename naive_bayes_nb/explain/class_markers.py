@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['against_the_rest', 'Mark', 'class_markers']
 
-# %% ../../nbs/source/explain/class_markers.ipynb #66792e0e
-from collections.abc import Hashable, Iterator
+# %% ../../nbs/source/explain/class_markers.ipynb #f01f9e9f
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,20 +35,24 @@ def against_the_rest(scores: Floats, prior: Floats) -> Floats:
         rest = _all_but_one(np.exp(log_of(shares) + evidence)) / _all_but_one(shares)
     return difference(evidence, log_of(rest))
 
-# %% ../../nbs/source/explain/class_markers.ipynb #87e5c0a1
+# %% ../../nbs/source/explain/class_markers.ipynb #19ffe922
 class Mark(NamedTuple):
     """An outcome that speaks for a class."""
 
-    label: int
     strength: float
+    label: int
     column: Hashable
     value: Any
     evidence: float
     frequency: float
 
 
-def _marks(model: Model, source: Source, k: int | None) -> Iterator[Mark]:
-    """Candidates that include each class's `k` best outcomes of this source."""
+def _weakness(mark: Mark) -> float:
+    return -mark.strength
+
+
+def _add_marks(model: Model, source: Source, k: int | None, marks: list[list[Mark]]) -> None:
+    """Keep in `marks` each class's `k` best outcomes so far, with those of this source."""
     start = 0
     for values, chances, scores, widths, draws in source.all_outcomes():
         parts, start = source.parts[start : start + len(scores)], start + len(scores)
@@ -56,23 +60,25 @@ def _marks(model: Model, source: Source, k: int | None) -> Iterator[Mark]:
             continue
         evidence, frequency = against_the_rest(scores, model.prior), chances * (draws or 1)
         lean = np.where(evidence > 1e-9, evidence, 0).clip(max=50)
-        for c, strength in enumerate((frequency * (lean + np.expm1(-lean))).swapaxes(0, 1)):
-            best = np.argsort(-strength, axis=None, kind="stable")[:k]
-            for part, i in zip(*np.unravel_index(best, strength.shape), strict=True):
+        strength = frequency * (lean + np.expm1(-lean))
+        for c, own in enumerate(marks):
+            rows, places = np.nonzero(strength[:, c] > (own[-1].strength if len(own) == k else 0))
+            for best in np.argsort(-strength[rows, c, places], kind="stable")[:k]:
+                at = part, _, i = rows[best], c, places[best]
                 value = None if source.block else values[part][i]
                 column = model.names[parts[part][i if source.block else 0]]
-                if strength[part, i] > 0:
-                    numbers = evidence[part, c, i], frequency[part, c, i]
-                    yield Mark(c, strength[part, i], column, value, *numbers)
+                own.append(Mark(strength[at], c, column, value, evidence[at], frequency[at]))
+            if k:
+                own[:] = sorted(own, key=_weakness)[:k]
 
 
 def class_markers(model: Model, k: int | None) -> pd.DataFrame:
     """Each class's `k` most telling words and levels, best first."""
     check_count(k)
-    marks = [mark for source in sources(model) for mark in _marks(model, source, k)]
-    marks.sort(key=lambda mark: (mark.label, -mark.strength))
-    frame = pd.DataFrame(marks, columns=list(Mark._fields), dtype=object)
-    frame = frame if k is None else frame.groupby("label").head(k)
-    frame.insert(0, "class", model.classes[frame["label"].to_numpy(np.intp)])
-    frame = frame.drop(columns=["label", "strength"]).reset_index(drop=True)
+    marks: list[list[Mark]] = [[] for _ in model.classes]
+    for source in sources(model):
+        _add_marks(model, source, k, marks)
+    rows = [mark[1:] for own in marks for mark in sorted(own, key=_weakness)]
+    frame = pd.DataFrame(rows, columns=["class", *Mark._fields[2:]], dtype=object)
+    frame["class"] = model.classes[frame["class"].to_numpy(np.intp)]
     return frame.astype({"evidence": float, "frequency": float})

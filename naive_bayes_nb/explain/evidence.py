@@ -5,12 +5,15 @@
 # %% auto #0
 __all__ = ['evidence_of', 'difference', 'Layout', 'weigh_rows']
 
-# %% ../../nbs/source/explain/evidence.ipynb #1718c70c
+# %% ../../nbs/source/explain/evidence.ipynb #514f8912
+from dataclasses import replace
+
 import numpy as np
 
 from ..core.blocks import ALL
 from ..core.kernels import Floats, run_shards
 from ..core.log_space import best_classes, no_answer
+from ..core.lookup import Lookup
 from ..core.readers import Unseen
 from ..data.tables import Table
 from .parts import sources
@@ -74,29 +77,48 @@ class Layout:
             scores[first] += scores[repeat]
         return scores
 
-# %% ../../nbs/source/explain/evidence.ipynb #56facbed
+# %% ../../nbs/source/explain/evidence.ipynb #df9169e3
+def _tabulated(model: Model, layout: Layout, prior: Floats) -> Layout | None:
+    """A layout whose scores are evidence already, if every term is one table."""
+    if layout.repeats or any(source.block for source in layout.sources):
+        return None
+    factors = []
+    for factor in model.factors:
+        if not isinstance(factor.form, Lookup):
+            return None
+        factors.append(factor.with_tally(factor.tally))
+        factors[-1].form = Lookup(evidence_of(factor.form.table, prior))
+    return Layout(replace(model, factors=tuple(factors)), lump=False)
+
+# %% ../../nbs/source/explain/evidence.ipynb #de84ab5c
 def weigh_rows(
     model: Model, layout: Layout, table: Table, n_jobs: int | None, warn: bool
-) -> Floats:
-    """The evidence, with shape (rows, terms, classes). It may `warn` of unseen values."""
+) -> tuple[Floats, Floats]:
+    """The (rows, terms, classes) evidence and (rows, classes) scores. It may `warn` of drift."""
     n_rows, base = table.block.shape[0], model.log_prior
     prior = np.exp(base[:, 0] - np.logaddexp.reduce(base[:, 0]))
     values, found = np.empty((len(layout.terms), len(base), n_rows)), list[tuple[Factor, Unseen]]()
+    totals, n_slots = base.repeat(n_rows, axis=1), sum(f.reader.size for f in model.factors)
+    tabulated = _tabulated(model, layout, prior) if n_rows > n_slots else None
 
     def weigh_shard(shard: list[slice]) -> None:
         for rows in shard:
-            scores = layout.score(table, rows, found)
-            totals = base.repeat(scores.shape[2], axis=1)
-            step = 1 + 2**17 // totals.size
+            scores, own = (tabulated or layout).score(table, rows, found), totals[:, rows].copy()
+            step = 1 + 2**17 // own.size
             for start in range(0, len(values), step):
                 few = slice(start, start + step)
-                evidence = evidence_of(scores[layout.order[few]], prior, values[few, :, rows])
-                totals += evidence.sum(axis=0)
-            if (row := best_classes(totals, np.empty(totals.shape[1], np.intp))) >= 0:
+                evidence = scores[layout.order[few]]
+                if tabulated:
+                    values[few, :, rows] = evidence
+                else:
+                    evidence = evidence_of(evidence, prior, values[few, :, rows])
+                own += evidence.sum(axis=0)
+            if (row := best_classes(own, np.empty(own.shape[1], np.intp))) >= 0:
                 raise no_answer(table.row_name(rows, row))
+            totals[:, rows] = own
 
     if n_rows:
         groups = [factor.columns for factor in model.factors]
         run_shards(weigh_shard, table.shards(groups, layout.n_parts * len(base) // 8, n_jobs))
     warn_of_drift(model, found if warn else [], n_rows)
-    return values.transpose(2, 0, 1)
+    return values.transpose(2, 0, 1), totals.T

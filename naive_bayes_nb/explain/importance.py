@@ -5,12 +5,15 @@
 # %% auto #0
 __all__ = ['information', 'count_information', 'document_information', 'source_information', 'importances']
 
-# %% ../../nbs/source/explain/importance.ipynb #7367fdec
+# %% ../../nbs/source/explain/importance.ipynb #cd17d81b
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.special import gammaln, xlog1py, xlogy
 
 from ..core.form import Outcomes
 from ..core.kernels import Floats
+from ..core.lookup import Lookup
 from .parts import Source, sources
 from ..model.model import Model
 
@@ -50,7 +53,7 @@ def count_information(prior: Floats, bags: Floats, n: int) -> Floats:
             result[columns] = information(prior, chances, logs)
     return result
 
-# %% ../../nbs/source/explain/importance.ipynb #2a5d2c0f
+# %% ../../nbs/source/explain/importance.ipynb #74e4c730
 def document_information(prior: Floats, chances: Floats, scores: Floats, n: int) -> float:
     """What a document of `n` words tells, estimated on documents drawn from the model."""
     rng, each = np.random.default_rng(0), max(2000 // len(prior), 10)
@@ -73,8 +76,20 @@ def _stack_information(prior: Floats, source: Source, stack: Outcomes) -> Floats
     return np.array([document_information(prior, stack.chances[0], stack.scores[0], n)])
 
 
+def _table_information(prior: Floats, pieces: Sequence[Lookup]) -> Floats:
+    """The information in each table. Those of one size are worked out together."""
+    sizes, found = np.array([piece.shape[1] for piece in pieces]), np.empty(len(pieces))
+    for size in np.unique(sizes):
+        alike = [pieces[part] for part in np.flatnonzero(sizes == size)]
+        chances, scores = [piece.chances() for piece in alike], [piece.table for piece in alike]
+        found[sizes == size] = information(prior, np.array(chances), np.array(scores))
+    return found
+
+
 def source_information(model: Model, source: Source) -> Floats:
     """The information in each of a source's parts, or in each column of a block of counts."""
+    if isinstance(form := source.factor.form, Lookup):
+        return _table_information(model.prior, form.pieces)
     return np.concatenate(
         [_stack_information(model.prior, source, s) for s in source.all_outcomes()]
     )

@@ -23,7 +23,7 @@ from ..model.prediction import probabilities
 # %% auto #0
 __all__ = ['class_number', 'choose_sides', 'check_count', 'Items', 'itemise', 'Piece', 'TermEvidence', 'RowEvidence']
 
-# %% ../../nbs/source/explain/rows.ipynb #63c316b2
+# %% ../../nbs/source/explain/rows.ipynb #185634e6
 def class_number(classes: Array, label: Hashable) -> int:
     """The position of a class that the user names."""
     if label not in (labels := classes.tolist()):
@@ -33,8 +33,10 @@ def class_number(classes: Array, label: Hashable) -> int:
 
 def choose_sides(totals: Floats, classes: Array, of: Hashable, against: Hashable) -> Array:
     """(2, rows) class numbers: those named, or else each row's best that are not yet taken."""
-    ranked = np.argsort(-totals, axis=1, kind="stable")
-    best, second = ranked[:, 0], ranked[:, min(1, len(classes) - 1)]
+    others = np.maximum(totals, -1e308, order="C")
+    best = others.argmax(axis=1)
+    others[np.arange(len(best)), best] = -np.inf
+    second = others.argmax(axis=1)
     rival = -1 if against is None else class_number(classes, against)
     ours = np.where(best == rival, second, best) if of is None else class_number(classes, of)
     theirs = np.where(best == ours, second, best) if against is None else rival
@@ -75,7 +77,7 @@ class Piece(NamedTuple):
     word: str | None
     evidence: float
 
-# %% ../../nbs/source/explain/rows.ipynb #6408ac5e
+# %% ../../nbs/source/explain/rows.ipynb #8d98287f
 _MOST_AT_ONCE = 2**23  # Past this many numbers, `values` waits until it is asked for.
 
 
@@ -89,24 +91,20 @@ class TermEvidence:
         self.base = model.log_prior[:, 0].copy()  # (classes,)
         # Either way, every row is scored now, so that bad input is refused now.
         if self.n_rows * len(self._layout.terms) * len(self.classes) <= _MOST_AT_ONCE:
-            self.values = weigh_rows(model, self._layout, table, n_jobs, warn=True)
+            self.values, self._scores = weigh_rows(model, self._layout, table, n_jobs, warn=True)
         else:
             self._scores = probabilities(model, table, True, n_jobs)
 
-    @cached_property
-    def _scores(self) -> Floats:
-        """Each row's score for each class, as it was when X was given."""
-        return np.asarray(self.base + np.einsum("rtc->rc", self.values))
-
     def _check(self, now: Floats, before: Floats) -> None:
         """Refuse scores, with the classes last, that show a change in X."""
-        gaps = (difference(s, s.max(axis=-1, keepdims=True)) for s in (now, before))
+        by_class = (np.ascontiguousarray(scores.T) for scores in (now, before))
+        gaps = (difference(scores, scores.max(axis=0)) for scores in by_class)
         if not np.allclose(next(gaps), next(gaps), rtol=1e-6, atol=1e-6):
             raise ValueError("X has changed; call explain again")
 
     def _weigh(self, table: Table, before: Floats) -> Floats:
-        values = weigh_rows(self._model, self._layout, table, self._n_jobs, warn=False)
-        self._check(self.base + np.einsum("rtc->rc", values), before)
+        values, scores = weigh_rows(self._model, self._layout, table, self._n_jobs, warn=False)
+        self._check(scores, before)
         return values
 
     @cached_property

@@ -22,18 +22,11 @@ from .markup import Html, card, html_table, percent, shorten, tag
 from .parts import Source, sources, term_label
 from ..model.model import Model
 
-# %% ../../nbs/source/explain/summary.ipynb #eec6862a
+# %% ../../nbs/source/explain/summary.ipynb #a276f5d1
 def rows_right(counts: Floats) -> float:
     """The rows that a column gets right alone, each left out of its (levels, classes) counts."""
     ranked = np.sort(counts, axis=1)
     return float(ranked[:, -1] @ (ranked[:, -1] - 1 > ranked[:, -2]))
-
-
-def _leak_note(right: float, class_weights: Floats) -> list[str]:
-    guessing_errs = 1 - class_weights.max() / class_weights.sum()
-    if guessing_errs > 0 and 1 - right <= min(0.02, guessing_errs / 10):
-        return [f"likely leak: alone it is right on {right:.1%} of rows"]
-    return []
 
 
 def _alike_note(levels: Iterable[Hashable]) -> list[str]:
@@ -44,35 +37,35 @@ def _alike_note(levels: Iterable[Hashable]) -> list[str]:
     more = f", and {len(groups) - 1} more" if len(groups) > 1 else ""
     return [f"look alike, but kept apart: {' / '.join(groups[0][:3])}{more}"]
 
-# %% ../../nbs/source/explain/summary.ipynb #3584ec1a
-def _facts(source: Source, part: int, class_weights: Floats) -> dict[str, Any]:
-    """One column's distinct values, missing weight and notes."""
-    reader, statistic = source.factor.reader, source.factor.tally.statistic
-    if source.factor.form.pooled_draws:
-        return {"distinct": reader.distinct(part, source.factor.slot_weights)}
-    known, counts, distinct, notes = (
-        statistic.known(reader, part),
-        statistic.level_counts(reader, part),
-        None,
-        [],
-    )
-    if counts is None:
-        chances = source.outcomes(part).chances
-        right = (
-            (known[:, None] * chances / chances.sum(axis=1, keepdims=True).clip(1e-300))
-            .max(axis=0)
-            .sum()
-        )
-    else:
-        right = rows_right(counts.T) if len(counts) > 1 else 0
-        distinct, labels = reader.distinct(part, counts.sum(axis=0)), reader.labels(part)
-        notes = _alike_note(
-            x for x in np.asarray(labels, object).flat if not isinstance(x, Placeholder)
-        )
-    notes = (_leak_note(right / source.n_rows, class_weights) if source.n_rows else []) + notes
-    return {"distinct": distinct, "missing": source.n_rows - known.sum(), "note": "; ".join(notes)}
+# %% ../../nbs/source/explain/summary.ipynb #0b9ab08b
+def _drawn_chances(source: Source) -> Iterator[Floats]:
+    """Each part's (classes, outcomes) chances."""
+    for stack in source.all_outcomes():
+        yield from stack.chances / stack.chances.sum(axis=-1, keepdims=True).clip(1e-300)
 
 
+def _facts(source: Source, class_weights: Floats) -> Iterator[dict[str, Any]]:
+    """Each column's distinct values, missing weight and notes."""
+    factor, n_rows, chances = source.factor, source.n_rows, _drawn_chances(source)
+    reader, statistic = factor.reader, factor.tally.statistic
+    if factor.form.pooled_draws:
+        yield {"distinct": reader.distinct(0, factor.slot_weights)}
+        return
+    guessing_errs = 1 - class_weights.max() / n_rows if n_rows else 0
+    for part in range(len(factor.positions)):
+        known, distinct, notes = statistic.known(reader, part), None, []
+        if (counts := statistic.level_counts(reader, part)) is None:
+            right = (known[:, None] * next(chances)).max(axis=0).sum()
+        else:
+            right = rows_right(counts.T) if len(counts) > 1 else 0
+            distinct = reader.distinct(part, counts.sum(axis=0))
+            labels = np.asarray(reader.labels(part), object).flat
+            notes = _alike_note(label for label in labels if not isinstance(label, Placeholder))
+        if guessing_errs > 0 and 1 - right / n_rows <= min(0.02, guessing_errs / 10):
+            notes.insert(0, f"likely leak: alone it is right on {right / n_rows:.1%} of rows")
+        yield {"distinct": distinct, "missing": n_rows - known.sum(), "note": "; ".join(notes)}
+
+# %% ../../nbs/source/explain/summary.ipynb #0d3518f3
 def read_as(spec: ColumnSpec) -> str:
     """What to call a column's likelihood in a table."""
     if not spec.decided or spec.likelihood is None:
@@ -89,14 +82,14 @@ def _entries(model: Model) -> Iterator[tuple[list[int], ColumnSpec]]:
         elif j == spec.block[0]:
             yield list(spec.block), spec
 
-# %% ../../nbs/source/explain/summary.ipynb #27e8cbb3
+# %% ../../nbs/source/explain/summary.ipynb #b06f0816
 def model_summary(model: Model) -> pd.DataFrame:
     """A row for each column or block."""
     facts = {
-        source.parts[part][0]: _facts(source, part, model.class_weights)
+        part[0]: found
         for source in sources(model)
         if not (source.block or source.factor.given)
-        for part in range(len(source.factor.positions))
+        for part, found in zip(source.parts, _facts(source, model.class_weights), strict=False)
     }
     rows, index, information = [], [], importances(model)
     for positions, spec in _entries(model):

@@ -21,7 +21,7 @@ from ..core.readers import Route
 from ..model.factor import Factor
 from ..model.model import Model
 
-# %% ../../nbs/source/export/rules.ipynb #d533b0da
+# %% ../../nbs/source/export/rules.ipynb #582dee8d
 class Rule(NamedTuple):
     """One part of a factor. The columns of its routes are positions in the whole table."""
 
@@ -62,8 +62,8 @@ def model_rules(model: Model, product: str) -> list[Rule]:
         if factor.reader.reads == "documents":
             name = model.names[factor.positions[0]]
             raise ValueError(
-                f"column {name!r} is text, which {product} cannot split into words; "
-                f"fit the model with features={{{name!r}: 'drop'}}"
+                f"column {name!r} is text, read as words or characters, which {product} cannot "
+                f"count; fit the model with features={{{name!r}: 'drop'}}, or Categorical()"
             )
     rules = [rule for factor in model.factors for rule in factor_rules(factor)]
     return sorted(rules, key=lambda rule: (len(rule.routes), rule.routes[0].column))
