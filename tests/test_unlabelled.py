@@ -155,3 +155,10 @@ def test_bad_rows_are_refused_and_change_nothing(kind, options, problem):
     with pytest.raises(ValueError, match=problem):
         model.fit(X, 1 - y, **options)
     assert model.predict({"x": 5.0}).tolist() == [1]
+
+
+def test_a_model_that_knows_nothing_gains_nothing_by_a_lopsided_prior():
+    rng = np.random.default_rng(0)
+    few, more = rng.normal(size=(20, 5)), rng.normal(1, size=(500, 5))
+    model = AutoNB().fit(few, np.arange(20) % 2, unlabelled=more)
+    assert model.unlabelled_ == {"used": False, "errors_without": 10, "errors_with": 10}

@@ -110,7 +110,7 @@ def _maximised(model: Model, guesser: Model, unlabelled: Any, weight: float) -> 
         return current
     return _taught(model, _pools(model, read_table(unlabelled, model.schema)), shares)
 
-# %% ../../nbs/source/model/unlabelled.ipynb #ed066af1
+# %% ../../nbs/source/model/unlabelled.ipynb #3f55f040
 MOST_CHECKED = 2000
 
 
@@ -120,7 +120,9 @@ def _left_out_errors(model: Model, batch: Batch) -> float:
         weights = None if batch.weights is None else batch.weights[some]
         batch = Batch(batch.table.take(some), batch.labels, batch.codes[some], weights)
     labels, weights = labels_and_weights(batch, class_numbers(model.classes, batch.labels), ALL)
-    return float(weights @ (left_out_scores(model, batch).argmax(axis=0) != labels))
+    errors = weights @ (left_out_scores(model, batch).argmax(axis=0) != labels)
+    # Among equal classes a left-out row's own is the rarest, so a weak model gets every row wrong.
+    return float(min(errors, weights.sum() - np.bincount(labels, weights).max()))
 
 
 def with_unlabelled(
