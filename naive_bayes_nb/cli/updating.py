@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['learn_file', 'changes']
 
-# %% ../../nbs/source/cli/updating.ipynb #6f79bdd6
-from collections.abc import Hashable, Iterator
+# %% ../../nbs/source/cli/updating.ipynb #39319281
+from collections.abc import Hashable, Iterator, Sequence
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -34,7 +34,7 @@ def _as_class(label: str, model: Model, classes: Classes) -> Hashable:
         return int(number) if number % 1 == 0 else float(number)
     raise ValueError(f"the label {label!r} is not of the same type as the classes {known[:10]}")
 
-# %% ../../nbs/source/cli/updating.ipynb #b2dd8c7d
+# %% ../../nbs/source/cli/updating.ipynb #235f0c76
 def _levels(model: Model) -> dict[Hashable, list[Any]]:
     """The levels of each column that has them."""
     return {
@@ -49,7 +49,7 @@ def _respelled(rows: Rows, name: str, levels: Vocabulary) -> Rows:
     """The rows, with the text in one column spelled as the `levels` that it resembles."""
     if (column := rows.cells[name]).type != pa.string():
         return rows
-    known = levels.declared[0]
+    known: Sequence[Any] = levels.declared[0]
     spelled = (written := column.unique()).to_pylist()
     for k, cell in enumerate(spelled):
         if not levels.known[0][cell] and (slot := levels.match(0, cell)):
