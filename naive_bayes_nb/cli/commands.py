@@ -6,7 +6,9 @@
 __all__ = ['app', 'ModelFile', 'Positive', 'Target', 'Sheet', 'File', 'Encoding', 'Separator', 'Quotes', 'Header', 'Decimal',
            'DateFormats', 'train', 'evaluate', 'update', 'predict', 'show', 'export', 'demo']
 
-# %% ../../nbs/source/cli/commands.ipynb #e9edc61b
+# %% ../../nbs/source/cli/commands.ipynb #e415ec91
+import atexit
+import gc
 import io
 import json
 import signal
@@ -20,13 +22,19 @@ from typing import Annotated, Any, Literal
 import typer
 from typer import Argument, Option
 
-# %% ../../nbs/source/cli/commands.ipynb #da73f635
+# %% ../../nbs/source/cli/commands.ipynb #8b4254d3
 app = typer.Typer(
     help="Naive Bayes classification of tables and text.",
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
 )
+
+
+@app.callback()
+def _collect_seldom() -> None:
+    gc.set_threshold(1_000_000)  # Imports make many objects, and none of them is garbage.
+    atexit.register(gc.freeze)  # Nor need they be searched on the way out.
 
 
 def _one_character(value: str | None) -> str | None:
