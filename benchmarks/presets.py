@@ -5,9 +5,11 @@ Checks that the probabilities agree to 1e-9, then times the public methods.
 
 import argparse
 from collections.abc import Callable
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
+import joblib
 import numpy as np
 import onnxruntime
 import pandas as pd
@@ -27,6 +29,10 @@ def measurements(rows: int, columns: int) -> Any:
 
 def codes(rows: int, columns: int, levels: int = 12) -> Any:
     return rng.integers(levels, size=(rows, columns))
+
+
+def many_codes(rows: int, columns: int) -> Any:
+    return codes(rows, columns, levels=2_000)
 
 
 def dense_counts(rows: int, columns: int) -> Any:
@@ -62,7 +68,8 @@ class Job(NamedTuple):
 
     def __str__(self) -> str:
         kind = {word_counts: "CSR ", dense_counts: "dense "}.get(self.make, "")
-        shape = f"{kind}{self.rows:,} x {self.columns:,}"
+        levels = " of 2,000 levels" if self.make is many_codes else ""
+        shape = f"{kind}{self.rows:,} x {self.columns:,}{levels}"
         return ", ".join(filter(None, [self.model, shape, f"{self.classes:,} classes", self.form]))
 
 
@@ -77,6 +84,7 @@ MAIN = [
     *(Job(model, dense_counts, 150, 4, 3) for model in COUNTING),
 ]
 LARGE = [MAIN[0], MAIN[1], MAIN[2], MAIN[5]]
+MANY_LEVELS = Job("CategoricalNB", many_codes, 300_000, 10, 3)
 SHAPES = [
     *(job._replace(classes=2) for job in LARGE),
     *(job._replace(classes=1000, rows=20_000, columns=min(job.columns, 20_000)) for job in LARGE),
@@ -89,15 +97,46 @@ SHAPES = [
     Job("GaussianNB", measurements, 72, 7_000, 2, "DataFrame"),
     Job("GaussianNB", measurements, 5_000, 20, 4),
     Job("GaussianNB", measurements, 150, 4, 3, "DataFrame"),
-    Job("CategoricalNB", partial(codes, levels=2_000), 300_000, 10, 3, ""),
+    MANY_LEVELS,
     Job("MultinomialNB", word_counts, 2_000, 30_000, 4),
 ]
 
 
+class Target(NamedTuple):
+    job: Job
+    step: str
+    ratio: float  # The peer's time over ours.
+    peer: str = "scikit-learn"
+
+
+TARGETS = [
+    Target(MAIN[5]._replace(form="float32"), "predict_proba", 1, "ONNX Runtime"),
+    *(
+        Target(MAIN[5]._replace(form=form), step, 5)
+        for form in ("DataFrame", "Fortran order")
+        for step in ("fit", "predict_proba")
+    ),
+    *(
+        Target(job._replace(classes=classes), step, ratio)
+        for job in (MAIN[2], MAIN[4])
+        for classes in (2, 5, 20)
+        for step, ratio in (("fit", 7), ("predict_proba", 5))
+    ),
+    *(Target(MAIN[0]._replace(form=form), "fit", 20) for form in ("", "float32")),
+    Target(MANY_LEVELS, "fit", 10),
+]
+
+
+@lru_cache(4)
+def simulated(make: Callable[[int, int], Any], rows: int, columns: int) -> Any:
+    return make(rows, columns)
+
+
+@lru_cache(1)
 def fitted_pair(job: Job) -> tuple[Any, Any, Any, Any]:
     """Data, and both libraries' models of it, checked to agree."""
-    X, y = job.make(job.rows, job.columns), rng.permutation(job.rows) % job.classes
-    X, y = FORMS[job.form](X, y)
+    y = rng.permutation(job.rows) % job.classes
+    X, y = FORMS[job.form](simulated(job.make, job.rows, job.columns), y)
     options = {"var_smoothing": 1e-9} if job.model == "GaussianNB" else {}
     mine, reference = (getattr(library, job.model)(**options) for library in (ours, theirs))
     exact = X.astype(np.float64) if job.form == "float32" else X
@@ -117,17 +156,42 @@ def onnx_job(reference: Any, X: Any) -> Callable[[], object]:
     return lambda: [session.run(["probabilities"], {"X": piece}) for piece in pieces]
 
 
+def read_once(X: Any) -> float:
+    """The seconds that the memory bus needs to bring the input to all cores."""
+    arrays = [X.data, X.indices] if sparse.issparse(X) else [np.asarray(X).ravel("K")]
+    pieces = [piece for array in arrays for piece in np.array_split(array, joblib.cpu_count())]
+    with ThreadPoolExecutor(joblib.cpu_count()) as pool:
+        each = pool.map if arrays[0].size > 2**20 else map
+        return race(lambda: list(each(np.max, pieces)), seconds=0.2)[0]
+
+
+def time_target(target: Target) -> dict[str, object]:
+    X, y, mine, reference = fitted_pair(target.job)
+    arguments = (X, y) if target.step == "fit" else (X,)
+    our_job, their_job = (partial(getattr(m, target.step), *arguments) for m in (mine, reference))
+    if target.peer == "ONNX Runtime":
+        their_job = onnx_job(reference, X)
+    seconds, their_seconds = race(our_job, their_job)
+    return {
+        "work": str(target.job),
+        "step": target.step,
+        "peer": target.peer,
+        "ms": seconds * 1e3,
+        "ratio": their_seconds / seconds,
+        "target": target.ratio,
+        "bus limit": their_seconds / read_once(X),  # The ratio of code that only read X.
+    }
+
+
 def time_job(job: Job, peers: bool) -> dict[str, object]:
     X, y, mine, reference = fitted_pair(job)
-    our_fit, their_fit = race(lambda: mine.fit(X, y), lambda: reference.fit(X, y), rounds=4)
-    predict, their_predict = race(
-        *(partial(m.predict_proba, X) for m in (mine, reference)), rounds=4
-    )
+    our_fit, their_fit = race(lambda: mine.fit(X, y), lambda: reference.fit(X, y), seconds=0.5)
+    predictions = (partial(m.predict_proba, X) for m in (mine, reference))
+    predict, their_predict = race(*predictions, seconds=0.5)
     row = {"work": str(job), "fit ms": our_fit * 1e3, "fit ratio": their_fit / our_fit}
     row |= {"predict ms": predict * 1e3, "predict ratio": their_predict / predict}
     if peers:
-        arrays = [X.data, X.indices] if sparse.issparse(X) else [X]
-        row["read once ms"] = race(lambda: [a.max() for a in arrays], seconds=0.2)[0] * 1e3
+        row["read once ms"] = read_once(X) * 1e3
         if not sparse.issparse(X):  # ONNX Runtime takes no sparse input.
             row["ONNX ms"] = race(onnx_job(reference, X), seconds=0.3, rounds=2)[0] * 1e3
     return row
@@ -160,6 +224,7 @@ def time_one_row(job: Job) -> dict[str, object]:
 ONE_ROW = [MAIN[8], MAIN[0], MAIN[1], *(Job(model, dense_counts, 1, 50, 10) for model in COUNTING)]
 TABLES = {
     "presets": (MAIN, partial(time_job, peers=True)),
+    "preset_targets": (TARGETS, time_target),
     "one_row": ([*ONE_ROW, MAIN[5]], time_one_row),
     "shapes": (SHAPES, partial(time_job, peers=False)),
 }
@@ -171,6 +236,6 @@ if __name__ == "__main__":
     parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
     args = parser.parse_args()
     for name, (jobs, measure) in TABLES.items():
-        chosen = [job for job in jobs if args.match in str(job)]
+        chosen = [job for job in jobs if args.match in str(getattr(job, "job", job))]
         if chosen and args.table in (None, name):
             report(name, pd.DataFrame(map(measure, chosen)), args.save and not args.match)

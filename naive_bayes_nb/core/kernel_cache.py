@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PACKAGE', 'fingerprint', 'cache_files', 'KernelCache']
 
-# %% ../../nbs/source/core/kernel_cache.ipynb #f9b24975
+# %% ../../nbs/source/core/kernel_cache.ipynb #82a94d4a
 import hashlib
 import os
 import pickle
@@ -21,7 +21,7 @@ import numba
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 from numba.core.serialize import dumps
 from numba.misc.appdirs import AppDirs
 

@@ -28,12 +28,12 @@ Codes = NDArray[np.uint32]
 Array = NDArray[Any]
 KERNEL_TYPES = frozenset(map(np.dtype, "?bBhHiIqQfd"))  # The types of number that Numba reads.
 
-# %% ../../nbs/source/core/kernels.ipynb #541bdc1a
+# %% ../../nbs/source/core/kernels.ipynb #7ace5bd0
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _compile(function: Function, liberties: set[str]) -> Function:
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     compiled: Any = njit(fastmath=liberties, **options)(function)
     if function.__module__.startswith(PACKAGE):
         compiled._cache = KernelCache(compiled)

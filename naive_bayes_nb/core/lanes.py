@@ -5,21 +5,21 @@
 # %% auto #0
 __all__ = ['LANES', 'zeros', 'lane', 'plus_times', 'prefetch']
 
-# %% ../../nbs/source/core/lanes.ipynb #c3ead1cf
+# %% ../../nbs/source/core/lanes.ipynb #16297315
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-# %% ../../nbs/source/core/lanes.ipynb #2c1cc6a7
+# %% ../../nbs/source/core/lanes.ipynb #d51cdfc2
 LANES = 8
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
+class _Lanes(types.Type):
     """Eight float64 numbers in registers."""
 
 

@@ -100,15 +100,17 @@ def _finite(coded: Coded) -> Coded:
                 raise coded.refuse(column, position, f"{level} is infinite")
     return coded
 
-# %% ../../nbs/source/core/levels.ipynb #7021f9b4
+# %% ../../nbs/source/core/levels.ipynb #8667e4ff
 class Vocabulary:
     """The slot of each level of each column. Equal values, such as 1 and 1.0, are one level."""
+
+    _widest = 2**17  # Or one large number would make a large grid.
 
     def __init__(self, declared: Sequence[Sequence[Hashable]]) -> None:
         self.declared, self.size = declared, 1
         self.known = [_Slots() for _ in declared]
         self._grid = np.zeros((len(declared), 16), np.uint32)
-        self._limit = 2**22 // max(len(declared), 32)  # The grid holds the numbers below this.
+        self._limit = min(self._widest, 2**22 // max(len(declared), 1))  # The grid stops here.
         self._alike: dict[int, dict[Hashable, list[Hashable]]] = {}  # Filled when it is needed.
         self.extend(declared)
 
@@ -155,7 +157,20 @@ class Vocabulary:
         levels = [level for level in alike if not _different_codes(level, value)]
         return self.known[column][levels[0]] if len(levels) == 1 else SKIPPED
 
-# %% ../../nbs/source/core/levels.ipynb #7a912fc6
+    def _match_the_rest(self, data: Coded, slots: Codes, unseen: list[Unseen]) -> None:
+        found, start = slots.tolist(), 0
+        for column, values in enumerate(data.levels):
+            new = {i: v for i, v in enumerate(values, start) if not found[i] and not is_missing(v)}
+            for i, value in new.items():
+                slots[i] = found[i] = self.match(column, value)
+            if lost := [i for i in new if not found[i]]:
+                sizes = np.bincount(data.codes[column], minlength=lost[-1] + 1)[lost]
+                examples = [new[lost[k]] for k in np.argsort(-sizes, kind="stable")[:3]]
+                whole = not any(found[start : start + len(values)])
+                unseen.append(Unseen(column, int(sizes.sum()), examples, whole))
+            start += len(values)
+
+# %% ../../nbs/source/core/levels.ipynb #2f0aa0bd
 class Levels(Vocabulary, Reader):
     """Reads cells as levels, starting from those that each likelihood declares as `levels`."""
 
@@ -195,19 +210,6 @@ class Levels(Vocabulary, Reader):
         if np.count_nonzero(slots) < len(slots):
             self._match_the_rest(data, slots, unseen)
         return slots.take(data.codes)
-
-    def _match_the_rest(self, data: Coded, slots: Codes, unseen: list[Unseen]) -> None:
-        found, start = slots.tolist(), 0
-        for column, values in enumerate(data.levels):
-            new = {i: v for i, v in enumerate(values, start) if not found[i] and not is_missing(v)}
-            for i, value in new.items():
-                slots[i] = found[i] = self.match(column, value)
-            if lost := [i for i in new if not found[i]]:
-                sizes = np.bincount(data.codes[column], minlength=lost[-1] + 1)[lost]
-                examples = [new[lost[k]] for k in np.argsort(-sizes, kind="stable")[:3]]
-                whole = not any(found[start : start + len(values)])
-                unseen.append(Unseen(column, int(sizes.sum()), examples, whole))
-            start += len(values)
 
     def join(self, other: Self, columns: Index, wanted: Array | None) -> tuple[Index, Index]:
         theirs = [other.known[j] for j in np.arange(len(other.known))[columns]]

@@ -38,8 +38,16 @@ from .readers import Reader
 # %% auto #0
 __all__ = ['Support', 'Linear']
 
-# %% ../../nbs/source/core/linear.ipynb #852e4276
+# %% ../../nbs/source/core/linear.ipynb #df350b51
 Support = Literal["amounts", "flags", "events", "draws", "weights"]
+
+
+def _finite(table: Floats) -> Floats:
+    return np.where(np.isinf(table), 0, table)
+
+
+def _signs(table: Floats) -> Floats:
+    return np.where(np.isinf(table), np.sign(table), 0)
 
 
 class _Lines:
@@ -58,61 +66,14 @@ class _Lines:
             self.intercept.add_products(gaps.with_values(-gaps.values), scores)
 
 
-def _finite(table: Floats) -> Floats:
-    return np.where(np.isinf(table), 0, table)
-
-
-def _signs(table: Floats) -> Floats:
-    return np.where(np.isinf(table), np.sign(table), 0)
-
-
 def _log_factorials(counts: Matrix) -> Floats:
     """The sum of log x! in each row."""
     logs = counts.with_values(gammaln(counts.values + 1))
     return np.asarray((logs.to_scipy() if isinstance(logs, Sparse) else logs.values).sum(axis=1))
 
-
-def _event_grid(rates: Floats) -> tuple[Floats, Floats]:
-    """Whole numbers that cover each class's Poisson distribution, and their widths."""
-    spread = np.sqrt(rates + 1)[:, None] * np.linspace(
-        -7, 7, max(57 * 20 // max(len(rates), 20), 3)
-    )
-    counts = np.unique(np.append((rates[:, None] + spread).clip(0).round(), 1))
-    return counts, np.asarray(np.gradient(counts))
-
-
-def _amount_grid(slopes: Floats) -> tuple[Floats, Floats]:
-    """Points from 0 up that cover each class's falling density, and their widths."""
-    means = -1 / slopes[(slopes < 0) & np.isfinite(slopes)]
-    low, high = (means.min(), means.max()) if len(means) else (1, 1)
-    edges = np.append(0, np.geomspace(low / 100, high * 15, 400))
-    return (edges[:-1] + edges[1:]) / 2, np.diff(edges)
-
-# %% ../../nbs/source/core/linear.ipynb #139e1b12
-class Linear(Form):
-    """The form that is a straight line in each cell: log P(x | class) = slope * x + intercept.
-
-    Parameters
-    ----------
-    slope : array of shape (classes, columns)
-        What each unit of the cell adds to the class's score.
-    intercept : array of shape (classes, columns), optional
-        What a known cell adds, whatever its value. A missing cell adds nothing.
-    support : {"amounts", "flags", "events", "draws", "weights"}
-        What a cell can be: any number from 0 up; 0 or 1; a count of events, whose score also has
-        -log x!; or a count of draws from one distribution over all the columns, whose slopes are
-        log-probabilities ("draws") or only rank the classes ("weights").
-    chances : function, optional
-        For draws whose slopes are not log-probabilities: gives P(column | class), for displays.
-    unit : float
-        The value of a cell that holds one draw.
-
-    Examples
-    --------
-    >>> from naive_bayes_nb import Linear
-    >>> Linear(slope=[[-2.0]], intercept=[[0.5]]).at([[3.0]]).item()
-    -5.5
-    """
+# %% ../../nbs/source/core/linear.ipynb #e1ab2e60
+class _LinearScores(Form):
+    """How a `Linear` scores rows."""
 
     def __init__(
         self,
@@ -125,12 +86,8 @@ class Linear(Form):
         self.slope = np.asarray(slope, np.float64)
         if support == "events":  # An event that no class has ever had is no evidence.
             self.slope = np.where(np.isneginf(self.slope).all(axis=0), 0, self.slope)
-        self.shape, self.support, self._chances, self.unit = (
-            self.slope.shape,
-            support,
-            chances,
-            unit,
-        )
+        self.shape, self.support = self.slope.shape, support
+        self._chances, self.unit = chances, unit
         self.intercept = None if intercept is None else np.asarray(intercept, np.float64)
         if self.intercept is not None and self.intercept.shape != self.shape:
             self.intercept = self.intercept + np.zeros(self.shape)
@@ -183,6 +140,48 @@ class Linear(Form):
         used = np.flatnonzero(np.abs(cells) > 0)
         return used, self.at(cells[used, None], used)[..., 0].T
 
+# %% ../../nbs/source/core/linear.ipynb #bacfb4cf
+def _event_grid(rates: Floats) -> tuple[Floats, Floats]:
+    """Whole numbers that cover each class's Poisson distribution, and their widths."""
+    n_points = max(57 * 20 // max(len(rates), 20), 3)
+    spread = np.sqrt(rates + 1)[:, None] * np.linspace(-7, 7, n_points)
+    counts = np.unique(np.append((rates[:, None] + spread).clip(0).round(), 1))
+    return counts, np.asarray(np.gradient(counts))
+
+
+def _amount_grid(slopes: Floats) -> tuple[Floats, Floats]:
+    """Points from 0 up that cover each class's falling density, and their widths."""
+    means = -1 / slopes[(slopes < 0) & np.isfinite(slopes)]
+    low, high = (means.min(), means.max()) if len(means) else (1, 1)
+    edges = np.append(0, np.geomspace(low / 100, high * 15, 400))
+    return (edges[:-1] + edges[1:]) / 2, np.diff(edges)
+
+# %% ../../nbs/source/core/linear.ipynb #2880e356
+class Linear(_LinearScores):
+    """The form that is a straight line in each cell: log P(x | class) = slope * x + intercept.
+
+    Parameters
+    ----------
+    slope : array of shape (classes, columns)
+        What each unit of the cell adds to the class's score.
+    intercept : array of shape (classes, columns), optional
+        What a known cell adds, whatever its value. A missing cell adds nothing.
+    support : {"amounts", "flags", "events", "draws", "weights"}
+        What a cell can be: any number from 0 up; 0 or 1; a count of events, whose score also has
+        -log x!; or a count of draws from one distribution over all the columns, whose slopes are
+        log-probabilities ("draws") or only rank the classes ("weights").
+    chances : function, optional
+        For draws whose slopes are not log-probabilities: gives P(column | class), for displays.
+    unit : float
+        The value of a cell that holds one draw.
+
+    Examples
+    --------
+    >>> from naive_bayes_nb import Linear
+    >>> Linear(slope=[[-2.0]], intercept=[[0.5]]).at([[3.0]]).item()
+    -5.5
+    """
+
     def chances(self) -> Floats:
         """For draws: P(column | class), with shape (classes, columns)."""
         return self._chances() if self._chances else np.exp(self.slope)
@@ -205,9 +204,8 @@ class Linear(Form):
 
     def tables(self, reader: Reader) -> list[pd.DataFrame]:
         if self.pooled_draws:
-            return [
-                labelled(self.slope if self.support == "weights" else self.chances(), reader, 0)
-            ]
+            table = self.slope if self.support == "weights" else self.chances()
+            return [labelled(table, reader, 0)]
         if self.support == "flags":
             return frames_of_rows(dict(enumerate(np.exp(self.at([[0, 1]])).T)))
         if self.support == "events":

@@ -71,7 +71,7 @@ def _grid(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
     points = np.clip(cuts[:, :-1] + half * (nodes + 1), -LARGEST, LARGEST)
     return points.reshape(len(cuts), -1), (half * weights).reshape(len(cuts), -1)
 
-# %% ../../nbs/source/core/quadratic.ipynb #4f10b976
+# %% ../../nbs/source/core/quadratic.ipynb #2b7042f9
 class Quadratic(Form):
     """The form of a bell curve: log P(x | class) = -((x - mean)² / variance + log 2π variance) / 2.
 
@@ -104,7 +104,7 @@ class Quadratic(Form):
         """The least and the greatest value of each column that is near some class."""
         reach = np.where(self.variance > 0, 1000 * np.sqrt(self.variance), np.inf)
         near = np.array([(self.mean - reach).min(axis=0), (self.mean + reach).max(axis=0)])
-        return np.minimum(np.maximum(near, -LARGEST), LARGEST)
+        return np.asarray(near.clip(-LARGEST, LARGEST))
 
     def _add_far(self, columns: Floats, scores: Floats) -> Floats:
         """Add the columns that `_score_near` left out. Return what all classes share."""

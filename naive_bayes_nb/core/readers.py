@@ -68,54 +68,14 @@ class Route(NamedTuple):
     span: tuple[float, float] = (-np.inf, np.inf)  # Numbers beyond these ends are other values.
     least: float = -LARGEST  # Smaller numbers are refused.
 
-# %% ../../nbs/source/core/readers.ipynb #0df7e29f
-class Reader:
-    """Turns blocks of some columns into what a statistic counts and a form scores.
+# %% ../../nbs/source/core/readers.ipynb #1a11ba3f
+class _Legend:
+    """What a reader's slots stand for.
 
     A *part* is a column, or a pair of them, that has a distribution of its own.
     """
 
-    reads: ClassVar[str] = "numbers"  # Or "levels", or "documents".
-    grows: ClassVar[bool] = False  # Whether new values get new slots.
-
-    def __init__(self, likelihoods: Sequence[Any]) -> None:
-        self.likelihoods = likelihoods  # One for each column.
-        self.formulas = likelihoods  # For each part, what has its `estimate`.
-        self.size = len(likelihoods)  # The number of slots.
-
-    def copy(self) -> Self:
-        """A reader with the same slots, which can learn without changing this one."""
-        twin = object.__new__(type(self))
-        for name, value in vars(self).items():
-            setattr(twin, name, value.copy() if isinstance(value, np.ndarray) else value)
-        return twin
-
-    def read(self, block: Block) -> Any:
-        """Check a block for `admit`, changing nothing."""
-        return screened(block)
-
-    def admit(self, data: Any) -> Any:
-        """What the statistic counts, from what `read` returned. New values get slots."""
-        return data
-
-    def encode(self, block: Block, unseen: list[Unseen]) -> Any:
-        """What the form scores. Values with no slot are skipped, and noted in `unseen`."""
-        return block
-
-    def join(self, other: Self, columns: Index, wanted: Array | None) -> tuple[Index, Index]:
-        """Make room for the `wanted` slots of the other's `columns`. Return ours, and its."""
-        return ALL, columns
-
-    def state(self) -> tuple[State, Index]:
-        """What has been learned, in plain values, and the slots in that order."""
-        return {}, ALL
-
-    def restore(self, state: State) -> Index:
-        """Take up a `state`, which may be corrupt, and return the slots in its order."""
-        return ALL
-
-    def check(self, statistic: Any) -> None:
-        """Refuse a statistic that no rows could have given."""
+    likelihoods: Sequence[Any]
 
     def parts(self) -> Sequence[Sequence[int]]:
         """The columns that each part reads."""
@@ -164,6 +124,52 @@ class Reader:
     def item_names(self, slots: Array) -> Sequence[Any]:
         """For draws: the word that each of these slots counts, or else its column's number."""
         return list(slots.tolist())
+
+# %% ../../nbs/source/core/readers.ipynb #def3dfad
+class Reader(_Legend):
+    """Turns blocks of some columns into what a statistic counts and a form scores."""
+
+    reads: ClassVar[str] = "numbers"  # Or "levels", or "documents".
+    grows: ClassVar[bool] = False  # Whether new values get new slots.
+
+    def __init__(self, likelihoods: Sequence[Any]) -> None:
+        self.likelihoods = likelihoods  # One for each column.
+        self.formulas = likelihoods  # For each part, what has its `estimate`.
+        self.size = len(likelihoods)  # The number of slots.
+
+    def copy(self) -> Self:
+        """A reader with the same slots, which can learn without changing this one."""
+        twin = object.__new__(type(self))
+        for name, value in vars(self).items():
+            setattr(twin, name, value.copy() if isinstance(value, np.ndarray) else value)
+        return twin
+
+    def read(self, block: Block) -> Any:
+        """Check a block for `admit`, changing nothing."""
+        return screened(block)
+
+    def admit(self, data: Any) -> Any:
+        """What the statistic counts, from what `read` returned. New values get slots."""
+        return data
+
+    def encode(self, block: Block, unseen: list[Unseen]) -> Any:
+        """What the form scores. Values with no slot are skipped, and noted in `unseen`."""
+        return block
+
+    def join(self, other: Self, columns: Index, wanted: Array | None) -> tuple[Index, Index]:
+        """Make room for the `wanted` slots of the other's `columns`. Return ours, and its."""
+        return ALL, columns
+
+    def state(self) -> tuple[State, Index]:
+        """What has been learned, in plain values, and the slots in that order."""
+        return {}, ALL
+
+    def restore(self, state: State) -> Index:
+        """Take up a `state`, which may be corrupt, and return the slots in its order."""
+        return ALL
+
+    def check(self, statistic: Any) -> None:
+        """Refuse a statistic that no rows could have given."""
 
 # %% ../../nbs/source/core/readers.ipynb #124f8d7a
 class Amounts(Reader):
@@ -214,15 +220,17 @@ class WithinRange(Reader):
         self._widen(*state["range"])
         return ALL
 
-# %% ../../nbs/source/core/readers.ipynb #6b63bf86
+# %% ../../nbs/source/core/readers.ipynb #702f995f
 @kernel
 def _has_repeats(indices: Array, indptr: Array, n_columns: int) -> bool:
     """Whether any row stores a column twice."""
-    ascending = True
+    falls = 0  # Of the columns, within rows. There are none if every row is in order.
+    for position in range(len(indices) - 1):
+        falls += indices[position] >= indices[position + 1]
     for row in range(len(indptr) - 1):
-        for position in range(np.uintp(indptr[row] + 1), np.uintp(indptr[row + 1])):
-            ascending &= indices[np.uintp(position - 1)] < indices[position]
-    if ascending:
+        if 0 < indptr[row] < indptr[row + 1]:
+            falls -= indices[indptr[row] - 1] >= indices[indptr[row]]
+    if not falls:
         return False
     last_seen = np.zeros(n_columns, np.uint32)
     for row in range(1, len(indptr)):
@@ -232,7 +240,7 @@ def _has_repeats(indices: Array, indptr: Array, n_columns: int) -> bool:
             last_seen[indices[position]] = row
     return False
 
-# %% ../../nbs/source/core/readers.ipynb #5f08a5d9
+# %% ../../nbs/source/core/readers.ipynb #f347bd63
 class Flags(Reader):
     """Reads cells as 0 or 1, by the likelihood's `threshold` if it has one."""
 
@@ -245,9 +253,8 @@ class Flags(Reader):
                 numbers = screened(Dense(numbers.numbers()))
         values = numbers.values
         if threshold is not None:
-            ones = values > block.rounded(np.array([[threshold]], np.float64))[:, 0].astype(
-                values.dtype, copy=False
-            )
+            cuts = block.rounded(np.array([[threshold]], np.float64))[:, 0]
+            ones = values > np.asarray(cuts, values.dtype)
         elif not (odd := (np.abs(values) > 0) & ~(ones := values == 1)).any():
             odd = None
         flags = ones.astype(np.float32)

@@ -65,13 +65,63 @@ def add_slots(ours: Floats, our_slots: Index, theirs: Floats, their_slots: Index
     else:
         _add_at(ours, our_slots.astype(np.intp), theirs, np.arange(theirs.shape[1])[their_slots])
 
-# %% ../../nbs/source/core/statistic.ipynb #01bb6b63
-class Statistic(ABC):
+# %% ../../nbs/source/core/statistic.ipynb #d1d297fa
+class _Arrays:
+    """Arrays that have a row for each class, and are copied, cut and saved alike."""
+
+    signed: ClassVar[tuple[str, ...]] = ()  # The arrays that may hold negative numbers.
+    unweighted: ClassVar[tuple[str, ...]] = ()  # Those that stay as they are if all weights double.
+
+    def state(self) -> dict[str, Floats]:
+        """The arrays by name: (classes, slots), or (classes,) for all slots alike."""
+        return vars(self)
+
+    def _with_state(self, change: Callable[[Floats], Floats]) -> Self:
+        changed = object.__new__(type(self))
+        vars(changed).update({name: change(array) for name, array in self.state().items()})
+        return changed
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The numbers of classes and of slots."""
+        return next(iter(vars(self).values())).shape  # type: ignore[no-any-return]
+
+    def copy(self) -> Self:
+        """A statistic that shares no memory with this one."""
+        return self._with_state(np.copy)
+
+    def scaled(self, factor: float) -> Self:
+        """The statistic of the same rows, with every weight multiplied by `factor`."""
+        scaled = self.copy()
+        for name, array in scaled.state().items():
+            array *= 1 if name in self.unweighted else factor
+        return scaled
+
+    def take(self, slots: Index) -> Self:
+        """Only these slots. It may share memory with this statistic."""
+        return self._with_state(lambda array: array[:, slots] if array.ndim == 2 else array)
+
+    def with_classes(self, old: Index, new: Index, n_classes: int) -> Self:
+        """A copy with the classes numbered `old` at `new`, among `n_classes` otherwise empty."""
+
+        def move(array: Floats) -> Floats:
+            moved = np.zeros((n_classes, *array.shape[1:]))
+            moved[new] = array[old]
+            return moved
+
+        return self._with_state(move)
+
+    def restore(self, state: State) -> None:
+        """Fill this empty statistic from saved arrays, which may be corrupt."""
+        for name, array in self.state().items():
+            low = -np.inf if name in self.signed else 0
+            setattr(self, name, checked_array(state, name, array.shape, low))
+
+# %% ../../nbs/source/core/statistic.ipynb #6372d772
+class Statistic(_Arrays, ABC):
     """What is kept of the rows of each class."""
 
     default_reader: ClassVar[type[Reader]] = Reader
-    signed: ClassVar[tuple[str, ...]] = ()  # The arrays that may hold negative numbers.
-    unweighted: ClassVar[tuple[str, ...]] = ()  # Those that stay as they are if all weights double.
 
     @classmethod
     @abstractmethod
@@ -122,45 +172,6 @@ class Statistic(ABC):
         statistic.learn(data, codes.astype(np.uint32), np.ones(len(codes)))
         return statistic
 
-    def state(self) -> dict[str, Floats]:
-        """The arrays by name: (classes, slots), or (classes,) for all slots alike."""
-        return vars(self)
-
-    def _with_state(self, change: Callable[[Floats], Floats]) -> Self:
-        changed = object.__new__(type(self))
-        vars(changed).update({name: change(array) for name, array in self.state().items()})
-        return changed
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The numbers of classes and of slots."""
-        return next(iter(vars(self).values())).shape  # type: ignore[no-any-return]
-
-    def copy(self) -> Self:
-        """A statistic that shares no memory with this one."""
-        return self._with_state(np.copy)
-
-    def scaled(self, factor: float) -> Self:
-        """The statistic of the same rows, with every weight multiplied by `factor`."""
-        scaled = self.copy()
-        for name, array in scaled.state().items():
-            array *= 1 if name in self.unweighted else factor
-        return scaled
-
-    def take(self, slots: Index) -> Self:
-        """Only these slots. It may share memory with this statistic."""
-        return self._with_state(lambda array: array[:, slots] if array.ndim == 2 else array)
-
-    def with_classes(self, old: Index, new: Index, n_classes: int) -> Self:
-        """A copy with the classes numbered `old` at `new`, among `n_classes` otherwise empty."""
-
-        def move(array: Floats) -> Floats:
-            moved = np.zeros((n_classes, *array.shape[1:]))
-            moved[new] = array[old]
-            return moved
-
-        return self._with_state(move)
-
     def widened(self, n_slots: int) -> Self:
         """A copy with more slots."""
         wider = self.empty(self.shape[0], n_slots)
@@ -173,12 +184,6 @@ class Statistic(ABC):
         for c in range(self.shape[0]):
             total.add(self.with_classes(slice(c, c + 1), ALL, 1))
         return total
-
-    def restore(self, state: State) -> None:
-        """Fill this empty statistic from saved arrays, which may be corrupt."""
-        for name, array in self.state().items():
-            low = -np.inf if name in self.signed else 0
-            setattr(self, name, checked_array(state, name, array.shape, low))
 
 # %% ../../nbs/source/core/statistic.ipynb #0df62a2d
 def defined(formula: Callable[[Any, Alpha], Form], statistic: Statistic, alpha: Alpha) -> Form:

@@ -20,7 +20,7 @@ from ..core.levels import Levels
 from ..core.readers import Route
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/estimators/category_codes.ipynb #240dd352
+# %% ../../nbs/source/estimators/category_codes.ipynb #d2bc3fed
 LARGEST_CODE = 1_000_000
 
 
@@ -33,7 +33,7 @@ def _whole(cells: Array) -> Dense:
 class WholeNumbers(Levels):
     """Reads each column's levels as 0, 1, and so on up to its largest code."""
 
-    reads = "numbers"
+    reads, _widest = "numbers", LARGEST_CODE + 1
 
     def extend(self, levels: Sequence[Iterable[Any]]) -> None:
         for column, (known, codes) in enumerate(zip(self.known, levels, strict=True)):
@@ -51,18 +51,18 @@ class WholeNumbers(Levels):
         slots = self.read_grid(cells)
         return super()._levels(_whole(cells)) if slots is None else slots
 
-    def read(self, block: Block) -> Codes | Dense:
+    def read(self, block: Block) -> Any:
         if (slots := self.read_grid(numbers := block.numbers())) is not None:
             return slots
         if (huge := (cells := _whole(numbers)).values > LARGEST_CODE).any():
             raise cells.refuse(huge, f"is above the largest code, {LARGEST_CODE}", "Categorical()")
         return cells
 
-    def admit(self, data: Codes | Dense) -> Codes:
-        if not isinstance(data, Dense):
-            return data
-        self.extend(np.fmax.reduce(data.values, initial=-1)[:, None].tolist())
-        return self.encode(data, [])
+    def admit(self, data: Any) -> Codes:
+        if isinstance(data, Dense):
+            self.extend(np.fmax.reduce(data.values, initial=-1)[:, None].tolist())
+            return self.encode(data, [])
+        return super().admit(data)
 
     def routes(self, part: int) -> list[Route]:
         return [route._replace(aspect="whole", least=0.0) for route in super().routes(part)]

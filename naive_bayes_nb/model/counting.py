@@ -26,7 +26,7 @@ def labels_and_weights(batch: Batch, numbers: Codes, rows: slice) -> tuple[Codes
     labels = numbers.take(batch.codes[rows])
     return labels, np.ones(len(labels)) if batch.weights is None else batch.weights[rows]
 
-# %% ../../nbs/source/model/counting.ipynb #c5cfa57d
+# %% ../../nbs/source/model/counting.ipynb #e80955c2
 def count_batch(
     factors: Sequence[Factor], batch: Batch, classes: Array, shards: list[list[slice]]
 ) -> tuple[Floats, list[Tally]]:
@@ -40,9 +40,8 @@ def count_batch(
             labels, weights = labels_and_weights(batch, numbers, rows)
             class_weights += np.bincount(labels, weights, len(classes))
             for factor, tally in zip(factors, tallies, strict=True):
-                tally.learn(
-                    batch.table.apply(tally.reader.read, rows, factor.columns), labels, weights
-                )
+                data = batch.table.apply(tally.reader.read, rows, factor.columns)
+                tally.learn(data, labels, weights)
         return class_weights, tallies
 
     (class_weights, tallies), *others = run_shards(count_shard, shards)

@@ -30,7 +30,7 @@ class _Backlog(NamedTuple):
     earlier: "_Backlog | None"
     n_cells: int  # In all of them.
 
-# %% ../../nbs/source/model/factor.ipynb #58148827
+# %% ../../nbs/source/model/factor.ipynb #0ba2e331
 class Factor:
     """Some columns of a table that has `width` of them, and what has been learned about them."""
 
@@ -52,12 +52,8 @@ class Factor:
 
     def _changed(self, tally: Tally, backlog: _Backlog | None, alpha: Alpha) -> "Factor":
         new = object.__new__(Factor)
-        new.positions, new.width, new.columns, new.given = (
-            self.positions,
-            self.width,
-            self.columns,
-            self.given,
-        )
+        new.positions, new.width, new.columns = self.positions, self.width, self.columns
+        new.given = self.given
         new._counted, new._backlog, new.alpha = tally, backlog, alpha
         return new
 
@@ -86,10 +82,8 @@ class Factor:
         try:
             return self.with_tally(self.tally.minus(tally))
         except ValueError as error:
-            kind, columns = (
-                type(self.likelihoods[0]).__name__,
-                [names[j] for j in self.positions[:5]],
-            )
+            kind = type(self.likelihoods[0]).__name__
+            columns = [names[j] for j in self.positions[:5]]
             raise ValueError(f"cannot forget in the {kind} columns {columns}: {error}") from None
 
     @property

@@ -22,7 +22,7 @@ from .drift import warn_of_drift
 from .factor import Factor
 from .model import Model
 
-# %% ../../nbs/source/model/prediction.ipynb #eef60be2
+# %% ../../nbs/source/model/prediction.ipynb #29ad4826
 # Takes some rows, their scores and the part that all classes share. Returns as `best_classes`.
 Finish = Callable[[slice, Floats, Floats | float], int]
 
@@ -34,9 +34,8 @@ def _score_block(
     shared: Floats | float = 0.0
     for factor in model.factors:
         unseen: list[Unseen] = []
-        if (
-            part := table.apply(factor.add_scores, rows, factor.columns, scores, unseen)
-        ) is not None:
+        part = table.apply(factor.add_scores, rows, factor.columns, scores, unseen)
+        if part is not None:
             shared = shared + part
         if unseen:
             found += [(factor, cells) for cells in unseen]
