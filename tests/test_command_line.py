@@ -854,3 +854,25 @@ def test_one_late_cell_counts_in_a_column_that_is_sampled(people, monkeypatch, l
     train(content, "--target label --plain")
     expected = NaiveBayes().fit(frame[["size"]], frame["label"]).predict_proba(frame[:4])
     np.testing.assert_allclose(load("m.nbz").predict_proba(frame[:4]), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("decimal", [".", ","])
+@pytest.mark.parametrize(
+    "odd", [None, ["01", "2"], ["1", "-"], ["2", "3+"], ["5%", "7%"], ["1.250"]]
+)
+def test_a_wide_file_is_read_as_its_columns_are(tmp_path, monkeypatch, decimal, odd):
+    monkeypatch.chdir(tmp_path)
+    random, y = np.random.default_rng(0), np.arange(40) % 2
+    numbers = random.normal(y[:, None], size=(40, 120)).round(2)
+    numbers[random.random(numbers.shape) < 0.02] = np.nan
+    frame = pd.DataFrame(numbers).add_prefix("x").assign(count=random.poisson(3, 40), label=y)
+    frame = frame.assign(odd=np.resize(odd or ["left", "right"], 40))
+    frame.to_csv("wide.csv", index=False, sep=";", decimal=decimal, na_rep="NA")
+    run("train wide.csv --target label --plain")
+    written = pd.read_csv("wide.csv", sep=";", dtype=str, keep_default_na=False)
+    X = written.drop(columns="label")
+    model, expected = load("wide.nbz"), NaiveBayes().fit(X, written.label)
+    assert model.features_ == expected.features_
+    np.testing.assert_allclose(
+        model.predict_joint_log_proba(X), expected.predict_joint_log_proba(X)
+    )
