@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_SAMPLED', 'SAMPLE_BYTES', 'TUNED_BATCHES', 'Reading', 'Trained', 'Profiler', 'train']
 
-# %% ../../nbs/source/cli/training.ipynb #cc5b8bc1
+# %% ../../nbs/source/cli/training.ipynb #21baffee
 import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -32,7 +32,6 @@ from naive_bayes_nb.cli.holding_out import (
 )
 from ..core.cells import CellError
 from ..core.kernels import Array
-from ..data.columns import to_strings
 from ..data.conventions import Spellings
 from ..data.features import read_features
 from ..data.inference import Specs, check_anything_left, choose_specs, decide
@@ -71,13 +70,13 @@ def _tested(
         beliefs = [(y, model.predict_proba(X)) for X, y in parts]
     return Classes(model.model_).answers(beliefs) if beliefs else None
 
-# %% ../../nbs/source/cli/training.ipynb #53559529
+# %% ../../nbs/source/cli/training.ipynb #43845cb5
 N_SAMPLED = 1024
 _SKIPPED = ColumnSpec(decided=True)
 
 
-def _marks(column: Any) -> set[str]:
-    return {mark for mark in ".," if has_character(to_strings(column), mark)}
+def _marks(column: pa.ChunkedArray) -> set[str]:
+    return {mark for mark in ".," for chunk in column.chunks if has_character(chunk, mark)}
 
 
 class Profiler:

@@ -26,7 +26,7 @@ from ..core.kernels import Array, Floats, Result
 from .specs import Role
 from .spellings import seconds
 
-# %% ../../nbs/source/data/columns.ipynb #edff8ff0
+# %% ../../nbs/source/data/columns.ipynb #020b59cc
 Column = Any  # A NumPy array, an Arrow array or chunked array, or a pandas Categorical.
 ARROW = (pa.Array, pa.ChunkedArray)
 _NULLABLE = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
@@ -50,6 +50,8 @@ def _from_list(values: Sequence[Any]) -> Array:
 
 def as_column(values: Any) -> Column:
     """Unwrap a one-dimensional collection from any library."""
+    if type(values) is np.ndarray:
+        return values
     if isinstance(values, (list, tuple, range)):
         return _from_list(values)
     if isinstance(values, (pd.Series, pd.Index)):

@@ -31,7 +31,7 @@ from naive_bayes_nb.data.spellings import (
     spells_dates,
 )
 
-# %% ../../nbs/source/data/conventions.ipynb #fbbcd1ac
+# %% ../../nbs/source/data/conventions.ipynb #28db7e4c
 N_TRIED = 128
 _FIGURE = re.compile(
     r"(?i)\W*([a-z]{1,3}\W+)?\d"  # After a sign or a currency.
@@ -39,7 +39,7 @@ _FIGURE = re.compile(
     r"|\s*(true|false)\s*$|\W*$"
 )
 
-_RANGE = re.compile(r".*[<>=]|\d+ ?- ?\d+\D*$")
+_RANGE = re.compile(r".*[<>=]|\d+ ?- ?\d+\D*$")  # Such as "<5" or "10-19".
 
 
 def _may_be_figure(cell: str) -> bool:

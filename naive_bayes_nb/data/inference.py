@@ -300,14 +300,15 @@ def _screened(specs: Specs, table: Table) -> Specs:
             chosen[j] = spec
     return tuple(chosen)
 
-# %% ../../nbs/source/data/inference.ipynb #9fccce01
+# %% ../../nbs/source/data/inference.ipynb #00e001ca
 def decide(specs: Specs, table: Table, weights: Floats | None) -> tuple[Specs, Table]:
     """The specs that this table decides, and the table with those columns ready to be read."""
+    is_matrix = type(specs) is Alike and not isinstance(table.block, Columns)
+    if is_matrix and not (specs[0].decided or specs[0].needs_values):
+        return Alike.of(_complete(specs[0], None, None), len(specs)), table  # Nothing to look at.
     specs = _screened(specs, table) if weights is None else specs
     if all(spec.decided for spec, _ in runs(specs)):
         return specs, table
-    if type(specs) is Alike and not isinstance(table.block, Columns) and not specs[0].needs_values:
-        return Alike.of(_complete(specs[0], None, None), len(specs)), table  # Nothing to look at.
     given = replace(table, block=table.source or table.block, source=None)
     chosen, spellings = choose_specs(specs, profile_table(given, specs, weights), table.spellings)
     return chosen, replace(given, spellings=spellings).converted(Conversion(chosen))

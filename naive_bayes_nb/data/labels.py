@@ -70,7 +70,7 @@ def label_problem(label: Any) -> str | None:
         return f"Unknown label type: {label} is continuous; for classes, use integers or strings"
     return None
 
-# %% ../../nbs/source/data/labels.ipynb #9ef5258f
+# %% ../../nbs/source/data/labels.ipynb #d8b1fcf1
 def number_labels(column: Column, table: Table) -> tuple[list[Hashable], Array]:
     """The distinct labels, and each row's position among them."""
     numbers: dict[Hashable, int] = {}
@@ -85,7 +85,8 @@ def number_labels(column: Column, table: Table) -> tuple[list[Hashable], Array]:
         known = [numbers.setdefault(label, len(numbers)) for label in labels]
         if len(numbers) > 256**codes.itemsize:
             codes = codes.astype(np.min_scalar_type(len(numbers)))
-        np.array(known, codes.dtype).take(positions, out=codes[rows], mode="clip")
+        in_order = known == list(range(len(known)))
+        codes[rows] = positions if in_order else np.array(known, codes.dtype).take(positions)
     return list(numbers), codes
 
 

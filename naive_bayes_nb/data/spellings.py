@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['POINT', 'COMMA', 'ISO', 'UNREADABLE', 'MARKS', 'ISO_DATE', 'CALENDAR', 'PLACEHOLDERS', 'PLAIN_NUMBER', 'spells_dates',
-           'has_character', 'cells_with', 'seconds', 'without_placeholders', 'cast', 'read_cells', 'date_formats']
+           'string_bytes', 'has_character', 'cells_with', 'seconds', 'without_placeholders', 'cast', 'read_cells',
+           'date_formats']
 
 # %% ../../nbs/source/data/spellings.ipynb #f13a9ced
 import re
@@ -17,7 +18,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from ..core.kernels import Array, Floats
 
-# %% ../../nbs/source/data/spellings.ipynb #73c9aa4e
+# %% ../../nbs/source/data/spellings.ipynb #27e9b131
 POINT, COMMA, ISO = "1,234.5", "1.234,5", "ISO8601"
 UNREADABLE = np.inf
 
@@ -31,13 +32,18 @@ def spells_dates(spelling: str) -> bool:
     return spelling not in (POINT, COMMA)
 
 
-def has_character(cells: pa.LargeStringArray, character: str) -> bool:
-    """Whether any cell may hold this ASCII character. It is far quicker than a search by cell."""
+def string_bytes(cells: pa.Array) -> tuple[Array, Array]:
+    """The bytes of a column of strings, and where each string starts and the last one stops."""
     _, offsets, text = cells.buffers()
-    if not len(cells) or text is None:
-        return False
-    ends = np.frombuffer(offsets, np.int64)[[cells.offset, cells.offset + len(cells)]]
-    return bool((np.frombuffer(text, np.uint8)[ends[0] : ends[1]] == ord(character)).any())
+    kind = np.int32 if cells.type == pa.string() else np.int64
+    ends = np.frombuffer(offsets, kind)[cells.offset :] if len(cells) else np.zeros(1, kind)
+    return np.frombuffer(text or b"\0", np.uint8), ends[: len(cells) + 1]
+
+
+def has_character(cells: pa.Array, character: str) -> bool:
+    """Whether any cell may hold this ASCII character. It is far quicker than a search by cell."""
+    content, ends = string_bytes(cells)
+    return bool((content[ends[0] : ends[-1]] == ord(character)).any())
 
 
 def cells_with(cells: pa.LargeStringArray, character: str) -> Array:
