@@ -31,7 +31,7 @@ from naive_bayes_nb.data.spellings import (
     spells_dates,
 )
 
-# %% ../../nbs/source/data/conventions.ipynb #28db7e4c
+# %% ../../nbs/source/data/conventions.ipynb #0f0c9a6e
 N_TRIED = 128
 _FIGURE = re.compile(
     r"(?i)\W*([a-z]{1,3}\W+)?\d"  # After a sign or a currency.
@@ -44,10 +44,8 @@ _RANGE = re.compile(r".*[<>=]|\d+ ?- ?\d+\D*$")  # Such as "<5" or "10-19".
 
 def _may_be_figure(cell: str) -> bool:
     """A quick test that spares columns of words the trial of any spelling."""
-    return (
-        bool(_FIGURE.match(cell[:50]) and not _RANGE.match(cell[:50]))
-        or cell.strip().lower() in MARKS
-    )
+    is_figure = _FIGURE.match(cell[:50]) and not _RANGE.match(cell[:50])
+    return bool(is_figure) or cell.strip().lower() in MARKS
 
 
 def _plausible(

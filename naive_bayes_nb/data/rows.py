@@ -52,7 +52,7 @@ def _unmixed(column: pa.ChunkedArray) -> Any:
         return numbers
     return np.where(fractional, np.asarray(numbers).astype(object), np.asarray(text))
 
-# %% ../../nbs/source/data/rows.ipynb #c1d37a2f
+# %% ../../nbs/source/data/rows.ipynb #a87f8b60
 @kernel
 def _faults(content: Array, ends: Array) -> tuple[bool, bool]:
     """Whether a string may begin or end with a space, and whether one is empty."""
@@ -62,7 +62,7 @@ def _faults(content: Array, ends: Array) -> tuple[bool, bool]:
             has_empty = True
         else:  # As signed bytes, all but ASCII is below a space.
             first, last = content[np.uintp(ends[i])], content[np.uintp(ends[i + 1] - 1)]
-            may_be_padded |= min(np.int8(first), np.int8(last)) <= 32
+            may_be_padded |= bool(min(np.int8(first), np.int8(last)) <= 32)
     return may_be_padded, has_empty
 
 
