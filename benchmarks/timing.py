@@ -1,5 +1,6 @@
 """Side-by-side timing, and the report format that the benchmarks share."""
 
+import argparse
 import platform
 import time
 from collections.abc import Callable
@@ -10,6 +11,17 @@ import joblib
 import pandas as pd
 
 RESULTS = Path(__file__).parent.parent / "nbs" / "reference" / "results"
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """The options that every benchmark takes."""
+    options = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    options.add_argument("--data", type=Path, help="a folder of the larger public sets")
+    options.add_argument("--large", action="store_true", help="simulate files of gigabytes")
+    options.add_argument("--save", action="store_true", help="update the benchmarks page's data")
+    return options
 
 
 def race(*jobs: Callable[[], object], seconds: float = 1.0, rounds: int = 3) -> list[float]:

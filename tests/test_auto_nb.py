@@ -4,6 +4,7 @@ import io
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stderr
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -34,7 +35,11 @@ from naive_bayes_nb import (
     plot_nomogram,
     plot_waterfall,
 )
+from naive_bayes_nb.auto.corrections import Corrections
 from naive_bayes_nb.auto.progress import showing_progress
+from naive_bayes_nb.auto.recipes import FIRST, Scale
+from naive_bayes_nb.auto.tuned import Tuned
+from naive_bayes_nb.auto.tuning_rows import Labelled, TuningRows
 
 X, Y = mixed_table(600)
 
@@ -630,3 +635,54 @@ def test_most_columns_of_noise_are_dropped():
     features = AutoNB(pairs=False).fit(cells, y).features_
     dropped = {name for name, likelihood in features.items() if likelihood == "drop"}
     assert len(dropped) > 19 and not dropped & {0, 1}
+
+
+def examination(n_rows, seed):
+    """Overlapping marks of eight judges, and a grade set by the points that they are worth."""
+    rng = np.random.default_rng(seed)
+    marks = rng.binomial(3, rng.beta(3, 5, size=(n_rows, 1)), size=(n_rows, 8))
+    points = np.random.default_rng(9).normal(size=(8, 4))[np.arange(8), marks].sum(axis=1)
+    return marks, np.digitize(points, [-1, 2])
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_corrections_learn_a_rule_that_counting_misses(n_classes, tmp_path):
+    (marks, y), (new, truth) = examination(3000, 0), examination(3000, 1)
+    y, truth = np.minimum(y, n_classes - 1), np.minimum(truth, n_classes - 1)
+    model = AutoNB().fit(marks, y)
+    uncorrected = {j: replace(column, corrections=()) for j, column in model.features_.items()}
+    counted = NaiveBayes(uncorrected, alpha=model.model_.alpha).fit(marks, y)
+    with_them, without = (log_loss(truth, m.predict_proba(new)) for m in (model, counted))
+    assert with_them < 0.8 * without
+
+    model.save(tmp_path / "model")
+    assert_array_equal(load(tmp_path / "model").predict_proba(new), model.predict_proba(new))
+    why = model.explain(new)
+    assert_allclose(softmax(why.base + why.values.sum(axis=1), axis=1), model.predict_proba(new))
+    assert_allclose(model.predict_proba(np.full((1, 8), np.nan))[0], model.class_prior_)
+
+
+def test_corrections_follow_the_chapters_rule():
+    rng = np.random.default_rng(0)
+    levels, y = rng.integers(3, size=(200, 2), dtype="u4"), rng.integers(3, size=200, dtype="u4")
+    scores = rng.normal(scale=0.3, size=(3, 200)).astype("f4")
+    rows = TuningRows(Labelled(y, 3), [Scale(np.ones(3))] * 2, FIRST + levels, scores[:0], scores)
+    found = Corrections.learned([(0,), (0, 1)], rows, scores).by_part(rows)
+
+    single, pair = np.zeros((3, 3)), np.zeros((3, 3, 3))
+    for step, rate in enumerate(np.linspace(7 / 44, 0, 800)):
+        (a, b), row = levels[step % 200], step % 200
+        residuals = np.eye(3)[y[row]] - softmax(scores[:, row] + single[:, a] + pair[:, a, b])
+        nudges = 2 * rate * residuals * (abs(residuals) > 0.01)  # Each table has two grids.
+        single[:, a] += nudges
+        pair[:, a, b] += nudges
+    assert_allclose(found[0,][:, FIRST:], single, atol=1e-4)
+    assert_allclose(found[0, 1][:, FIRST:, FIRST:], pair, atol=1e-4)
+
+
+@pytest.mark.parametrize("numbers", [np.zeros(3), np.full(4, np.nan)])
+def test_unsound_corrections_are_refused(numbers):
+    corrections = ((numbers.astype("<f4").tobytes(),),) * 2
+    column = Tuned(0, Categorical("ab"), (1, 1), (), corrections=corrections)
+    with pytest.raises(ValueError, match="finite corrections of the shape"):
+        NaiveBayes(column).fit([["a"], ["b"]], [0, 1])
