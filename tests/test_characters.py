@@ -155,6 +155,12 @@ def test_a_counter_in_a_sorted_file_is_not_read_as_characters(write):
     assert AutoNB().fit(X, y).summary().loc["item", "read as"] != "Characters, tuned"
 
 
+def test_a_refused_counter_is_reported():
+    y = np.arange(600) // 300
+    X = pd.DataFrame({"item": map("INV{:04}".format, range(600)), "size": y})
+    assert "sorted rows" in AutoNB().fit(X, y).summary().loc["item", "note"]
+
+
 @pytest.mark.parametrize("n_rows", [30, 300])
 def test_noise_is_not_read_as_characters(n_rows):
     for rng in map(np.random.default_rng, range(10)):

@@ -6,14 +6,12 @@
 __all__ = ['WORD_STRENGTHS', 'BAND_LIMITS', 'N_BANDS', 'N_OPINIONS', 'sparse_counts', 'root_shares', 'find_phrases',
            'inverse_shares', 'word_evidence', 'RootShares', 'DocumentShares', 'TunedBag', 'TunedText']
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #b89de871
+# %% ../../nbs/source/auto/tuned_words.ipynb #2cd7ae84
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from .tuned import class_offsets
@@ -28,7 +26,6 @@ from ..core.totals import Totals
 from ..likelihoods.multinomial import shares
 from ..likelihoods.text import Text
 from ..text.documents import Documents
-from ..text.lexicon import Lexicon
 from ..text.tokens import Tokens, as_tokens
 
 # %% ../../nbs/source/auto/tuned_words.ipynb #73236c84
@@ -63,7 +60,7 @@ def find_phrases(terms: Tokens) -> Array:
     spaces = np.flatnonzero(terms.text == ord(" "))
     return np.asarray(np.searchsorted(spaces, terms.ends) > np.searchsorted(spaces, terms.starts))
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #df54980c
+# %% ../../nbs/source/auto/tuned_words.ipynb #a7b984d0
 WORD_STRENGTHS, BAND_LIMITS = (0.05, 0.7, 10.0), (3.0, 30.0)
 N_BANDS, N_OPINIONS = 2 * (len(BAND_LIMITS) + 1), 2 * len(WORD_STRENGTHS)
 
@@ -93,49 +90,13 @@ def word_evidence(
 
     The opinions are the multinomial's and the complement's in turn, at each strength.
     """
-    totals, evidence = (
-        counts.sum(axis=1),
-        np.empty((len(counts), N_OPINIONS, counts.shape[1]), kind),
-    )
-    _odds(
-        np.ascontiguousarray(counts), totals, scales / np.array(WORD_STRENGTHS)[:, None], evidence
-    )
+    totals, strengths = counts.sum(axis=1), np.array(WORD_STRENGTHS)[:, None]
+    evidence: Array = np.empty((len(counts), N_OPINIONS, counts.shape[1]), kind)
+    _odds(np.ascontiguousarray(counts), totals, scales / strengths, evidence)
     bands = 2 * np.searchsorted(BAND_LIMITS, totals.round(6)) + phrases
     return np.log(evidence, out=evidence), bands
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #b5565f50
-class _Formula(NamedTuple):
-    """A tuned bag, and for each slot whether it is a phrase and its number in `bag.terms`."""
-
-    bag: "TunedBag"
-    phrases: Array
-    numbers: Array  # -1 for a slot with no correction
-
-    def estimate(self, totals: Totals, alpha: float) -> Linear:
-        bag, sums, (n_classes, n_words) = self.bag, totals.sums, totals.shape
-        weights = np.reshape(bag.weights, (N_BANDS, N_OPINIONS))
-        offsets, scales = class_offsets(bag.offsets, n_classes), inverse_shares(sums.sum(axis=1))
-        slope, step = np.empty((n_words, n_classes)), max(64, 2**15 // n_classes)
-        for start in range(0, n_words, step):  # The opinions of a few words fit in the cache.
-            strip = slice(start, start + step)
-            counts = in_rows(sums[:, strip].T, alpha) / bag.unit
-            evidence, bands = word_evidence(counts, scales, self.phrases[strip])
-            mixed = np.einsum("woc,wo->wc", evidence, weights[bands]) + offsets
-            mixed += bag.table[self.numbers[strip]]
-            slope[strip] = mixed * counts.any(axis=1, keepdims=True)
-
-        def chances() -> Floats:
-            return shares(sums, 0.05 * sums.sum() / max(sums.size, 1) or 1.0)
-
-        return Linear(slope.T, support="draws", chances=chances, unit=bag.unit)
-
-    def score_lumped(self, totals: Totals, alpha: float, cells: Floats) -> Floats:
-        """One row's scores, from totals for its own words and then for all others together."""
-        known = cells * totals.sums[:, :-1].any(axis=0)
-        scores = self.estimate(totals, alpha).slope[:, :-1] @ known
-        return np.asarray(scores / (np.linalg.norm(known) or 1.0))
-
-# %% ../../nbs/source/auto/tuned_words.ipynb #990af4f5
+# %% ../../nbs/source/auto/tuned_words.ipynb #65cbf27a
 class RootShares(Reader):
     """Reads a block of counts as root shares, among the columns that have had any."""
 
@@ -186,19 +147,15 @@ class DocumentShares(Documents):
         twin.formulas = [twin]
         return twin
 
-    @cached_property
-    def _corrected(self) -> Lexicon:
-        return Lexicon(self.likelihoods[0].bag.terms)
-
-    def _formula(self, terms: Tokens) -> "_Formula":
-        return _Formula(self.likelihoods[0].bag, find_phrases(terms), self._corrected.find(terms))
-
     def estimate(self, totals: Totals, alpha: float) -> Linear:
-        return self._formula(self.lexicon.tokens()).estimate(totals, alpha)
+        bag: TunedBag = self.likelihoods[0].bag
+        corrected = self.lexicon.find(as_tokens([bag.terms]))
+        return bag.estimate(totals, alpha, find_phrases(self.lexicon.tokens()), corrected)
 
     def score_lumped(self, totals: Totals, alpha: float, slots: Array, cells: Floats) -> Floats:
-        terms = as_tokens([[*self.lexicon.words(slots), ""]])
-        return self._formula(terms).score_lumped(totals, alpha, cells)
+        bag: TunedBag = self.likelihoods[0].bag
+        phrases = np.array([" " in term for term in self.lexicon.words(slots)] + [False])
+        return bag.score_lumped(totals, alpha, slots, cells, phrases)
 
     def admit(self, data: Tokens) -> Sparse:
         return root_shares(self.counted(data))
@@ -206,7 +163,7 @@ class DocumentShares(Documents):
     def encode(self, block: Block, unseen: list[Unseen]) -> Sparse:
         return root_shares(super().encode(block, unseen))
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #506fe993
+# %% ../../nbs/source/auto/tuned_words.ipynb #5ad2c06d
 @dataclass(frozen=True)
 class TunedBag(Likelihood):
     """A block of counts, scored by a weighted mixture of multinomial and complement models."""
@@ -221,33 +178,64 @@ class TunedBag(Likelihood):
     kind_name, per_class = "Multinomial, tuned", ("offsets", "corrections")
 
     def __post_init__(self) -> None:
-        finite = np.isfinite([self.unit, *self.weights, *self.offsets, self.table.sum()]).all()
-        sound = finite and self.unit > 0 and self._numbers.is_unique
-        if not sound or len(self.weights) != N_BANDS * N_OPINIONS:
+        finite = np.isfinite([self.unit, *self.weights, *self.offsets, self._table().sum()]).all()
+        if not finite or self.unit <= 0 or len(self.weights) != N_BANDS * N_OPINIONS:
             raise ValueError("these are not the numbers of a tuned bag of words")
 
-    @cached_property
-    def table(self) -> Array:
-        """The (terms + 1, classes) corrections. The last row is 0, as is a new class's column."""
-        table = np.zeros((len(self.terms) + 1, len(self.offsets)), np.float32)
-        for column, own in zip(table.T, self.corrections, strict=bool(self.corrections)):
-            column[:-1] = np.frombuffer(own, "<f4") if own else 0
+    def _table(self) -> Array:
+        """The (classes, terms) corrections. A class that came after the tuning has none."""
+        table = np.zeros((len(self.offsets), len(self.terms)), np.float32)
+        for row, own in zip(table, self.corrections, strict=bool(self.corrections)):
+            row[:] = np.frombuffer(own, "<f4") if own else 0
         return table
 
-    @cached_property
-    def _numbers(self) -> pd.Index:
-        return pd.Index(self.terms)
+    def _by_counts(self, sums: Floats, alpha: float, phrases: Array | None) -> Floats:
+        """The (words, classes) slopes before their corrections."""
+        n_classes, n_words = sums.shape
+        phrases = np.zeros(n_words, bool) if phrases is None else phrases
+        weights = np.reshape(self.weights, (N_BANDS, N_OPINIONS))
+        offsets, scales = class_offsets(self.offsets, n_classes), inverse_shares(sums.sum(axis=1))
+        slope, step = np.empty((n_words, n_classes)), max(64, 2**15 // n_classes)
+        for start in range(0, n_words, step):  # The opinions of a few words fit in the cache.
+            strip = slice(start, start + step)
+            counts = in_rows(sums[:, strip].T, alpha) / self.unit
+            evidence, bands = word_evidence(counts, scales, phrases[strip])
+            mixed = np.einsum("woc,wo->wc", evidence, weights[bands]) + offsets
+            slope[strip] = mixed * counts.any(axis=1, keepdims=True)
+        return slope
 
-    def _formula(self, columns: Array) -> _Formula:
-        numbers = self._numbers.get_indexer(pd.Index(columns))
-        return _Formula(self, np.zeros(len(columns), bool), numbers)
+    def estimate(
+        self,
+        totals: Totals,
+        alpha: float,
+        phrases: Array | None = None,
+        slots: Array | None = None,  # Those of the `terms`, or -1, if they are not columns
+    ) -> Linear:
+        sums, slots = totals.sums, np.array(self.terms, int) if slots is None else slots
+        slope = self._by_counts(sums, alpha, phrases)
+        known = np.append(sums.any(axis=0), False)[slots]
+        slope[slots[known]] += self._table().T[known]
 
-    def estimate(self, totals: Totals, alpha: float) -> Linear:
-        return self._formula(np.arange(totals.shape[1])).estimate(totals, alpha)
+        def chances() -> Floats:
+            return shares(sums, 0.05 * sums.sum() / max(sums.size, 1) or 1.0)
 
-    def score_lumped(self, totals: Totals, alpha: float, slots: Array, cells: Floats) -> Floats:
-        """What leaving a row out calls in place of `estimate`."""
-        return self._formula(np.append(slots, -1)).score_lumped(totals, alpha, cells)
+        return Linear(slope.T, support="draws", chances=chances, unit=self.unit)
+
+    def score_lumped(
+        self,
+        totals: Totals,
+        alpha: float,
+        slots: Array,
+        cells: Floats,
+        phrases: Array | None = None,
+    ) -> Floats:
+        """A left-out row's scores, from totals for its own words and then for all the others.
+
+        The corrections have learned the row and cannot forget it, so they are not heard.
+        """
+        known = cells * totals.sums[:, :-1].any(axis=0)
+        scores = known @ self._by_counts(totals.sums, alpha, phrases)[:-1]
+        return np.asarray(scores / (np.linalg.norm(known) or 1.0))
 
     def corrected(self, terms: Sequence[Any], table: Array) -> Self:
         """The same likelihood with these (classes, terms) corrections."""
@@ -258,7 +246,7 @@ class TunedBag(Likelihood):
         """The same likelihood with all its scores multiplied."""
         weights, offsets = (tuple(trust * x for x in of) for of in (self.weights, self.offsets))
         scaled = replace(self, weights=weights, offsets=offsets)
-        return scaled.corrected(self.terms, trust * self.table[:-1].T)
+        return scaled.corrected(self.terms, trust * self._table())
 
 
 @dataclass(frozen=True, repr=False)
@@ -275,4 +263,4 @@ class TunedText(Text):
         return "Characters, tuned" if self.analyzer == "char" else "Text, tuned"
 
     def estimate(self, totals: Totals, alpha: float) -> Linear:
-        return self.bag.estimate(totals, alpha)
+        return self.bag.estimate(totals, alpha, slots=np.full(len(self.bag.terms), -1))

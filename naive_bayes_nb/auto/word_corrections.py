@@ -57,8 +57,8 @@ def _add_errors(
             for c in range(len(own)):
                 errors[word, c] += share * error[c]
 
-# %% ../../nbs/source/auto/word_corrections.ipynb #19d1a898
-START, LEAST_GAIN = 0.75, 3.0
+# %% ../../nbs/source/auto/word_corrections.ipynb #e77fa8ee
+START, LEAST_GAIN = 0.75, 2.0
 
 
 def _one_pass(

@@ -77,7 +77,7 @@ def _sum_opinions(
             leads[row, c, j] = by_class[c, j] - by_class[label, j]
     return lengths
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #4549490d
+# %% ../../nbs/source/auto/word_tuning.ipynb #c7a6e54e
 class _Counted(NamedTuple):
     """Shuffled documents, and the (classes, words) totals of their root shares in units."""
 
@@ -98,7 +98,7 @@ class _Counted(NamedTuple):
         counts[counts < 1e-6] = 0  # What is left of a word that only these rows have.
         scales = inverse_shares(class_totals + counts.sum(axis=1))
         evidence, bands = word_evidence(counts.T, scales, self.phrases[words], np.float32)
-        shares = root_shares(own.with_values(own.values**2), counts.any(axis=0)[places]).values
+        shares = root_shares(own.with_values(own.values**2), counts.any(axis=0).take(places)).values
         leads = np.empty((len(held), len(counts), N_BANDS * N_OPINIONS), np.float32)
         lengths = _sum_opinions(shares, places, own.indptr, labels, evidence, bands, leads)
         return leads.T, lengths

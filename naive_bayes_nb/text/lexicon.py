@@ -188,7 +188,7 @@ class Lexicon:
         larger.add(known)
         self._arrays = larger._arrays
 
-# %% ../../nbs/source/text/lexicon.ipynb #f2b06b2d
+# %% ../../nbs/source/text/lexicon.ipynb #3cd897e8
 @kernel
 def tally(ids: Ids, indptr: Offsets, n_words: int) -> tuple[NDArray[np.float64], Ids, Offsets]:
     """Each document's counts, of the first `n_words` words, as CSR (data, indices, indptr)."""
@@ -196,21 +196,21 @@ def tally(ids: Ids, indptr: Offsets, n_words: int) -> tuple[NDArray[np.float64],
     for row in range(len(indptr) - 1):
         while n_slots < 2 * (indptr[row + 1] - indptr[row]):
             n_slots *= 2
-    places = np.full(n_slots, -1, np.int64)
-    counts, words = np.empty(len(ids), np.float64), np.empty(len(ids), np.int32)
-    new_indptr = np.zeros_like(indptr)
-    n = 0
+    places, mask = np.zeros(n_slots, np.uint64), np.uint64(n_slots - 1)
+    counts, words = np.zeros(len(ids) + 1), np.empty(len(ids) + 1, np.int32)
+    new_indptr, n = np.zeros_like(indptr), 1  # Place 0 stands for none.
     for row in range(len(indptr) - 1):
-        first = n
+        first = np.uint64(n)
         for word in ids[indptr[row] : indptr[row + 1]]:
             if not 0 <= word < n_words:
                 continue
-            slot = (word * 0x9E3779B1 >> 16) & (n_slots - 1)
-            while places[slot] >= first and words[places[slot]] != word:
-                slot = (slot + 1) & (n_slots - 1)
-            if places[slot] < first:
-                places[slot], words[n], counts[n] = n, word, 0
-                n += 1
-            counts[places[slot]] += 1
-        new_indptr[row + 1] = n
-    return counts[:n], words[:n], new_indptr
+            slot = np.uint64(word * 0x9E3779B1 >> 16) & mask
+            while (places[slot] >= first) & (words[places[slot]] != word):
+                slot = (slot + np.uint64(1)) & mask
+            is_new = places[slot] < first  # A branch on this would often be guessed wrongly.
+            places[slot] = place = max(places[slot], np.uint64(n * is_new))
+            words[place] = word
+            counts[place] += 1
+            n += is_new
+        new_indptr[row + 1] = n - 1
+    return counts[1:n], words[1:n], new_indptr
