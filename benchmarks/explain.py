@@ -14,9 +14,8 @@ text/sms_spam.csv.gz and text/20newsgroups.csv.gz, each with the label in its la
 """
 
 import argparse
-import io
+import gc
 from collections.abc import Iterator
-from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -29,9 +28,10 @@ from sklearn.datasets import load_digits, make_blobs
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.model_selection import RepeatedStratifiedKFold
 from timing import race, report
+from typer.testing import CliRunner
 
 from naive_bayes_nb import AutoNB, BernoulliNB, Binned, GaussianNB, MultinomialNB, NaiveBayes
-from naive_bayes_nb.cli.commands import main
+from naive_bayes_nb.cli.commands import app
 
 COSTS = {"good": {"good": 0, "bad": 1}, "bad": {"good": 5, "bad": 0}}
 
@@ -115,22 +115,28 @@ def reasons(job: str, model, X) -> dict:
     return {"job": job, "rows": len(X), **times, "ratio": reasoning / predicting}
 
 
+def evaluate(model: str, file: str) -> None:
+    usual = gc.get_threshold()  # The command changes this for its process.
+    assert CliRunner().invoke(app, ["evaluate", model, file, "--target", "label"]).exit_code == 0
+    gc.set_threshold(*usual)
+
+
 def at_scale(rows: int = 20_000, columns: int = 20, levels: int = 10, classes: int = 3) -> dict:
     numbers, y = make_blobs(rows, columns, centers=classes, cluster_std=15, random_state=0)
     X = pd.DataFrame(numbers).add_prefix("x")
     for name in X.columns[::2]:
         X[name] = "level " + pd.qcut(X[name], levels, labels=False).astype(str)
     model = NaiveBayes().fit(X, y)
-    with TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
+    with TemporaryDirectory() as folder:
         model.save(saved := f"{folder}/model.nbz")
-        X.assign(label=y).to_parquet(file := f"{folder}/rows.parquet")
+        X.copy().assign(label=y).to_parquet(file := f"{folder}/rows.parquet")
         jobs = {
             "predict_proba": partial(model.predict_proba, X),
             "reasons": lambda: model.explain(X).reasons(3),
             "summary": model.summary,
             "telling": model.telling,
             "to_sql": partial(model.to_sql, "rows"),
-            "evaluate": partial(main, ["evaluate", saved, file, "--target", "label"]),
+            "evaluate": partial(evaluate, saved, file),
             "predict_proba_loo": partial(model.predict_proba_loo, X, y),
         }
         times = dict(zip(jobs, 1e3 * np.array(race(*jobs.values(), rounds=2)), strict=True))

@@ -63,7 +63,7 @@ def _offer_draws(rows: Array, draws: Array, odds: Floats, items: Array, sizes: F
                 place -= 1
             items[place, row], sizes[place, row] = draws[k], odds[k]
 
-# %% ../../nbs/source/explain/reasons.ipynb #9fba44a9
+# %% ../../nbs/source/explain/reasons.ipynb #e0d711f4
 def _offer(
     block: Block, factor: Factor, names: Array, sides: Array, items: Array, sizes: Floats
 ) -> None:
@@ -104,8 +104,7 @@ def _by_column(items: Array, owners: Array, width: int) -> tuple[Array, Array, A
 def _matrix_cells(matrix: Matrix, items: Array) -> Array:
     """The cells of (k, rows) items. Floats stay floats, so that none need become an object."""
     whole = matrix.to_scipy() if isinstance(matrix, Sparse) else matrix.values
-    rows = np.tile(np.arange(items.shape[1]), len(items))
-    cells = whole[rows, items.ravel()].reshape(items.shape)
+    cells = np.array([whole[np.arange(len(columns)), columns] for columns in items])
     return np.where(items >= 0, cells, np.nan if cells.dtype.kind == "f" else np.array(None))
 
 
