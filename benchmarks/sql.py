@@ -9,7 +9,6 @@ filled with "?" or 0 for all, since orbital's encoder has no level for NULL. Eve
 against its own model's `predict_proba`.
 """
 
-import argparse
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -23,7 +22,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
-from timing import race, report
+from timing import parser, race, report
 
 from naive_bayes_nb import AutoNB, NaiveBayes
 
@@ -55,10 +54,7 @@ def cases(data: Path | None):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder that holds tabular/")
-    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
-    args = parser.parse_args()
+    args = parser(__doc__).parse_args()
 
     title, X, y, train = cases(args.data)
     queries = {f"orbital {version('orbital')}, boosted trees": boosted(X[train], y[train])}

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from samples import EVERY_LIKELIHOOD, mixed_table, table_for_every_likelihood
 from scipy import sparse
 
-from naive_bayes_nb import AutoNB, BernoulliNB, MultinomialNB, NaiveBayes, Text
+from naive_bayes_nb import AutoNB, BernoulliNB, Gaussian, MultinomialNB, NaiveBayes, Text
 
 
 @pytest.fixture(params=["at once", "on request"])
@@ -100,3 +100,21 @@ def test_bad_requests_and_changed_rows(either_size):
     cells += 1
     with pytest.raises(ValueError, match="call explain again"):
         why.reasons()
+
+
+@pytest.mark.parametrize("farthest", [3, 1e9])
+def test_many_gaussian_classes_agree_with_the_evidence_of_each_term(farthest):
+    rng, y = np.random.default_rng(0), np.arange(600) % 30
+    X = rng.normal(rng.normal(size=(30, 5))[y])
+    model = NaiveBayes(Gaussian()).fit(X, y)
+    X[0, 0], X[1, 1:] = farthest, np.nan
+    why = model.explain(X)
+    odds, reasons = why.log_odds(), why.reasons(2)
+
+    strongest = np.argsort(-np.abs(odds), axis=1)[:, :2]
+    np.testing.assert_allclose(
+        reasons[["size_1", "size_2"]], np.take_along_axis(odds, strongest, 1)
+    )
+    np.testing.assert_array_equal(
+        reasons[["value_1", "value_2"]], np.take_along_axis(X, strongest, 1)
+    )

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Reasons', 'reasons_frame']
 
-# %% ../../nbs/source/explain/reasons.ipynb #089a30e8
+# %% ../../nbs/source/explain/reasons.ipynb #264b8f01
 from collections.abc import Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,16 +13,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..core.blocks import Block, Matrix, Sparse, checked, without_gaps
+from ..core.blocks import Block, Matrix, Sparse, by_column, checked, without_gaps
 from ..core.kernels import Array, Floats, kernel, run_shards, thread_count
 from ..core.linear import Linear
+from ..core.quadratic import Quadratic
 from ..data.columns import Columns, to_levels
 from ..data.tables import Table
 from .evidence import difference
 from ..model.factor import Factor
 from ..model.model import Model
 
-# %% ../../nbs/source/explain/reasons.ipynb #8347db2c
+# %% ../../nbs/source/explain/reasons.ipynb #cbd90cdb
 @kernel
 def _keep(item: int, odds: Floats, items: Array, sizes: Floats) -> None:
     """Put an item among each row's (places, rows) strongest, with no branch to mispredict."""
@@ -37,11 +38,9 @@ def _keep(item: int, odds: Floats, items: Array, sizes: Floats) -> None:
 
 
 @kernel
-def _offer_columns(
-    scores: Floats, ends: Array, positions: Array, sides: Array, items: Array, sizes: Floats
-) -> None:
-    """Offer each column, from (parts, classes, rows) scores and the columns of each part."""
-    odds = np.zeros((len(positions), scores.shape[2]))
+def _column_odds(scores: Floats, ends: Array, sides: Array, odds: Floats) -> None:
+    """Each column's odds, from (parts, classes, rows) scores and the columns of each part."""
+    odds[:] = 0
     for part in range(len(scores)):
         first, last = odds[ends[part, 0]], odds[ends[part, 1]]
         for row in range(scores.shape[2]):
@@ -49,8 +48,27 @@ def _offer_columns(
             half = (ours - theirs) / 2 if ours != theirs else 0.0
             first[row] += half
             last[row] += half
+
+
+@kernel
+def _offer_columns(positions: Array, odds: Floats, items: Array, sizes: Floats) -> None:
     for column in range(len(positions)):
         _keep(positions[column], odds[column], items, sizes)
+
+# %% ../../nbs/source/explain/reasons.ipynb #7191428a
+@kernel
+def _bell_odds(columns: Floats, curves: Floats, near: Floats, sides: Array, odds: Floats) -> bool:
+    """Score only each row's two classes. Return whether every cell is near enough for that."""
+    sound = True
+    for j in range(len(columns)):
+        mean, scale, peak = curves[0, :, j].copy(), curves[1, :, j].copy(), curves[2, :, j].copy()
+        for row in range(columns.shape[1]):
+            x, ours, theirs = columns[j, row], sides[0, row], sides[1, row]
+            z, rival_z = (x - mean[ours]) * scale[ours], (x - mean[theirs]) * scale[theirs]
+            lead = (peak[ours] - peak[theirs]) - (z - rival_z) * (z + rival_z)
+            odds[j, row] = lead if x == x else 0.0
+            sound &= not ((x < near[0, j]) | (x > near[1, j]))
+    return sound
 
 
 @kernel
@@ -63,7 +81,7 @@ def _offer_draws(rows: Array, draws: Array, odds: Floats, items: Array, sizes: F
                 place -= 1
             items[place, row], sizes[place, row] = draws[k], odds[k]
 
-# %% ../../nbs/source/explain/reasons.ipynb #e0d711f4
+# %% ../../nbs/source/explain/reasons.ipynb #de046341
 def _offer(
     block: Block, factor: Factor, names: Array, sides: Array, items: Array, sizes: Floats
 ) -> None:
@@ -77,10 +95,16 @@ def _offer(
         slopes = (form.slope[side[cells.row], cells.col] for side in sides)
         odds = np.where(cells.data > 0, difference(*slopes), 0) * cells.data
         _offer_draws(cells.row, names[cells.col], odds, items, sizes)
-    else:
+        return
+    odds = np.empty(block.shape[::-1])
+    is_done = isinstance(form, Quadratic) and _bell_odds(
+        by_column(reader.encode(block, [])), form.curves, form.near, sides, odds
+    )
+    if not is_done:
         ends = np.array([(part[0], part[-1]) for part in reader.parts()])
         factor.add_parts(block, scores := np.zeros((len(ends), form.shape[0], block.shape[0])), [])
-        _offer_columns(scores, ends, names, sides, items, sizes)
+        _column_odds(scores, ends, sides, odds)
+    _offer_columns(names, odds, items, sizes)
 
 
 @kernel
@@ -104,7 +128,8 @@ def _by_column(items: Array, owners: Array, width: int) -> tuple[Array, Array, A
 def _matrix_cells(matrix: Matrix, items: Array) -> Array:
     """The cells of (k, rows) items. Floats stay floats, so that none need become an object."""
     whole = matrix.to_scipy() if isinstance(matrix, Sparse) else matrix.values
-    cells = np.array([whole[np.arange(len(columns)), columns] for columns in items])
+    rows = np.arange(items.shape[1]).repeat(len(items))
+    cells = whole[rows, items.T.ravel()].reshape(items.shape[::-1]).T
     return np.where(items >= 0, cells, np.nan if cells.dtype.kind == "f" else np.array(None))
 
 
