@@ -27,9 +27,9 @@ from naive_bayes_nb.auto.weights import (
 )
 from ..core.kernels import Array, Floats
 
-# %% ../../nbs/source/auto/search.ipynb #272294c0
+# %% ../../nbs/source/auto/search.ipynb #e1aa932d
 MAX_PAIRS, PAIRS_PER_COLUMN = 150, 6
-PENALTY, POOLING, TOLERANCE = 0.25, 15.0, 3e-4  # Chosen on the benchmark's tabular tables.
+PENALTY, POOLING, TOLERANCE = 0.25, 15.0, 1e-3  # Chosen on the benchmark's tabular tables.
 WEIGHED_LEADS, CORRECTED_ROWS = 2**21, 2**15
 
 
