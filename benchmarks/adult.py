@@ -1,12 +1,11 @@
 """`NaiveBayes` on a mixed table: accuracy, speed on a million rows and on one, and inference.
 
-The table is a simulated census, or with --data the adult table. The peer is scikit-learn's
+The table is a simulated census, or with --data tabular/adult.csv.gz. The peer is scikit-learn's
 equivalent: imputers, OrdinalEncoder, CategoricalNB and GaussianNB. Last, both libraries' default
 GaussianNB classify digits, in which many pixels are constant within a class (three folds): those
-that scikit-learn ships, or with --data all of optdigits.
+that scikit-learn ships, or with --data apps/optdigits.csv.gz.
 """
 
-import argparse
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import CategoricalNB, GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OrdinalEncoder
-from timing import race, report
+from timing import parser, race, report
 
 import naive_bayes_nb
 from naive_bayes_nb import NaiveBayes
@@ -120,10 +119,7 @@ def inference(adult: pd.DataFrame) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, help="a folder that holds tabular/ and apps/")
-    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
-    args = parser.parse_args()
+    args = parser(__doc__).parse_args()
 
     if args.data:
         adult = pd.read_csv(args.data / "tabular" / "adult.csv.gz")

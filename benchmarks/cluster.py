@@ -11,7 +11,6 @@ network traffic during the job, the scheduler's included, over the number of par
 is checked against DuckDB's counts, means and variances; AutoNB's against its counts of the classes.
 """
 
-import argparse
 import pickle
 import tempfile
 import time
@@ -26,7 +25,7 @@ import pandas as pd
 import psutil
 from distributed import Client, LocalCluster
 from sklearn.naive_bayes import GaussianNB
-from timing import report
+from timing import parser, report
 
 from naive_bayes_nb import AutoNB, NaiveBayes
 
@@ -135,10 +134,7 @@ def on_cluster(n_workers, files, expected):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--large", action="store_true", help="5 GB of scratch files")
-    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
-    arguments = parser.parse_args()
+    arguments = parser(__doc__).parse_args()
     query = """select count(*) n, avg(x9) mean, var_pop(x9) variance,
         count_if(town = 'town 70') town from read_parquet(?) group by y order by y"""
     with tempfile.TemporaryDirectory() as folder:

@@ -14,7 +14,6 @@ into pandas categories. Prediction is timed against the tuned one only, and comp
 On the wide file, LightGBM fits once with its defaults, and tests nothing.
 """
 
-import argparse
 import os
 import pickle
 import subprocess
@@ -204,12 +203,9 @@ def rows(folder: Path, size: int):
 
 
 if __name__ == "__main__":
-    from timing import report
+    from timing import parser, report
 
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--large", action="store_true", help="1 GB; it needs 4 GB of scratch files")
-    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
-    arguments = parser.parse_args()
+    arguments = parser(__doc__).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         table = pd.DataFrame(rows(Path(scratch), 10**9 if arguments.large else 2 * 10**8))
     report("command_line", table, arguments.save)

@@ -5,7 +5,6 @@ whole script that imports, fits iris and predicts, with Numba's cache warm and c
 the ratio if our script cost only scikit-learn's and the import of Numba.
 """
 
-import argparse
 import os
 import subprocess
 import sys
@@ -17,7 +16,7 @@ import numpy as np
 import pandas as pd
 from presets import MAIN
 from scipy import sparse
-from timing import race, report
+from timing import parser, race, report
 
 import naive_bayes_nb as ours
 
@@ -81,9 +80,7 @@ def start_up():
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
-    save = parser.parse_args().save
+    save = parser(__doc__).parse_args().save
     jobs = [*MAIN[:6], MAIN[0]._replace(classes=1000, rows=200_000)]
     report("memory", pd.DataFrame(map(footprint, jobs)), save)
     report("start_up", start_up(), save)
