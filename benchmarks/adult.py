@@ -7,7 +7,6 @@ that scikit-learn ships, or with --data apps/optdigits.csv.gz.
 """
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
