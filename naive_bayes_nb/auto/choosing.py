@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['left_out_log_loss', 'choose_specs']
 
-# %% ../../nbs/source/auto/choosing.ipynb #5dae8335
+# %% ../../nbs/source/auto/choosing.ipynb #393199c6
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,9 +16,9 @@ from .grids import Gridded, level_grid, span_of
 from .groups import naming_columns
 from .progress import Progress
 from .sample import Sample, fixed_scores, is_tunable
-from .trust import Tuning, tune
+from .trust import tune
 from .tuned import Tuned
-from .tuned_slots import packed
+from .tuned_columns import tuned_columns
 from .tuned_words import TunedBag
 from .weights import Leads, loss_and_beliefs
 from .word_tuning import Words, tune_words
@@ -29,53 +29,7 @@ from ..data.specs import ColumnSpec, Role, runs
 from ..data.tables import Table
 from ..likelihoods.categorical import Categorical
 
-# %% ../../nbs/source/auto/choosing.ipynb #ebfa8b2a
-def _with_weights(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
-    """The columns and cycles that some table uses, by their numbers in the search."""
-    parts = dict.fromkeys(part for kind, part in tuning.weights if kind != "ready")
-    listed: dict[int, list[tuple[int, ...]]] = {k: [(k,)] for part in parts for k in part}
-    for part in parts:
-        if len(part) == 2:
-            listed[min(part, key=lambda k: columns[k].position)].append(part)
-    total = sum(w for (kind, _), w in tuning.weights.items() if kind in ("smoothed", "bell"))
-
-    def tuned(k: int, own: tuple[int, ...], *pairs: tuple[int, ...]) -> Tuned:
-        weight, bell_weight = (
-            tuning.weights.get((kind, own), 0.0) for kind in ("smoothed", "bell")
-        )
-        share, (bandwidth, strength) = (weight + bell_weight) / (total or 1), tuning.smoothing[k]
-        tables = [tuning.corrections.get(part) for part in (own, *pairs)]
-        facing = [
-            t if t is None or p[0] == k else t.swapaxes(1, 2)
-            for t, p in zip(tables, (own, *pairs), strict=True)
-        ]
-        return columns[k].tuned(
-            bandwidth=bandwidth,
-            strength=strength,
-            weight=weight,
-            bell_weight=bell_weight,
-            pairs=tuple((columns[sum(p) - k].name, tuning.weights["pair", p]) for p in pairs),
-            offsets=tuple((share * tuning.offsets).tolist()) if share else (),
-            corrections=packed(facing, len(tuning.offsets)) if tuning.corrections else (),
-        )
-
-    return {k: tuned(k, *own_parts) for k, own_parts in listed.items()}
-
-
-def _by_position(columns: Sequence[Gridded], tuning: Tuning) -> dict[int, Tuned]:
-    """The used columns by their positions in the table, each date with its used cycles."""
-    used = _with_weights(columns, tuning)
-    plain = {c.position: k for k, c in enumerate(columns) if not c.is_cycle}
-    found: dict[int, Tuned] = {}
-    for k in sorted(used, key=lambda k: used[k].cycle):
-        if used[k].cycle:
-            date = found.get(j := columns[k].position) or columns[plain[j]].tuned()
-            found[j] = replace(date, cycles=(*date.cycles, used[k]))
-        else:
-            found[columns[k].position] = used[k]
-    return found
-
-# %% ../../nbs/source/auto/choosing.ipynb #da1a339a
+# %% ../../nbs/source/auto/choosing.ipynb #419675cf
 def _tune_subjects(sample: Sample, j: int, scores: Leads, progress: Progress) -> dict[int, Tuned]:
     """Column `j`, which names the groups, if it adds to the other columns' left-out `scores`."""
     rows, name = sample.labelled, sample.table.names[j]
@@ -86,7 +40,7 @@ def _tune_subjects(sample: Sample, j: int, scores: Leads, progress: Progress) ->
     columns = [Gridded.of(j, column.tuned(names_groups=True), column.slots)]
     alone = sample.tuning_rows(columns, np.empty((0, *scores.shape), np.float32), scores)
     ungrouped = alone._replace(labelled=replace(rows, groups=None))
-    return _by_position(columns, tune(ungrouped, False, progress))
+    return tuned_columns(columns, tune(ungrouped, False, progress, 1))
 
 
 def _weigh_words(
@@ -121,15 +75,13 @@ def _tune_sample(
     bags, ready = _weigh_words(sample, words, progress, n_jobs)
     rows = sample.tuning_rows(columns, ready, fixed_scores(sample))
     tuning = tune(rows, pairs, progress, n_jobs)
-    chosen: dict[int, Likelihood] = {**_by_position(columns, tuning)}
+    chosen: dict[int, Likelihood] = {**tuned_columns(columns, tuning)}
     for k, (found, bag) in enumerate(zip(words, bags, strict=True)):
-        chosen[found.positions[0]] = found.tuned_as(
-            bag.times(tuning.weights.get(("ready", (k,)), 0))
-        )
+        weight = tuning.weights.get(("ready", (k,)), 0)
+        chosen[found.positions[0]] = found.tuned_as(bag.times(weight))
     if subjects:
-        chosen |= _tune_subjects(
-            sample, subjects[0], rows.fixed + tuning.left_out_leads(), progress
-        )
+        scores = rows.fixed + tuning.left_out_leads()
+        chosen |= _tune_subjects(sample, subjects[0], scores, progress)
     return chosen
 
 # %% ../../nbs/source/auto/choosing.ipynb #a32dd0ba

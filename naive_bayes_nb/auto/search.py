@@ -48,15 +48,16 @@ def _idle(leads: Leads, labels: Array, base: Leads) -> Array:
     savings = np.minimum(slopes.sum(axis=0), 0) ** 2 / np.maximum(2 * curvatures, 1e-6)
     return np.flatnonzero(savings <= min(1, savings.max() / 100))
 
-# %% ../../nbs/source/auto/search.ipynb #a5065557
+# %% ../../nbs/source/auto/search.ipynb #9c4b7339
 def _weigh(evidence: Evidence, rows: TuningRows, n_pairs: Sequence[int]) -> list[Weights]:
     """The weights without pairs, and with each number of them. They are added to `evidence`."""
     n_naive, labelled = len(evidence.names), rows.labelled
     affordable = WEIGHED_LEADS // ((n_naive + max(n_pairs, default=0)) * labelled.n_classes)
-    first = slice(np.clip(affordable, 2000, MAX_WEIGHED_ROWS))
+    worth = min(-np.mean(labelled.log_prior[labelled.labels]) / math.log(2), 1)  # In bits a row
+    first = slice(int(np.clip(affordable / max(worth, 0.01), 2000, MAX_WEIGHED_ROWS)))
     labels, base = labelled.labels[first], labelled.log_prior + rows.fixed[:, first]
     penalty, pooling = labelled.redundancy * np.array([PENALTY, POOLING])
-    tolerance = TOLERANCE * len(labels)
+    tolerance = TOLERANCE * float(worth) * len(labels)
 
     def weigh(leads: Leads, start: Weights | None) -> Weights:
         leads[idle], lengths = 0, np.ones(len(labels), np.float32)
@@ -72,14 +73,14 @@ def _weigh(evidence: Evidence, rows: TuningRows, n_pairs: Sequence[int]) -> list
         fits.append(weigh(leads[: n_naive + n], fits[-1]))
     return fits
 
-# %% ../../nbs/source/auto/search.ipynb #9a5d6719
+# %% ../../nbs/source/auto/search.ipynb #e230dfd1
 def _correctable(evidence: Evidence, weights: Floats, rows: TuningRows) -> list[tuple[int, ...]]:
     used = (evidence.names[k] for k in np.flatnonzero(weights).tolist())
     parts = dict.fromkeys(columns for kind, columns in used if kind != "ready")
     dates = {j for j, scale in enumerate(rows.scales) if scale.silent is not None}
     return list(filter(dates.isdisjoint, parts))
 
-
+# %% ../../nbs/source/auto/search.ipynb #b730dfba
 class Search:
     """Models of some rows, as `weights` (models, tables) and `offsets` (models, classes)."""
 
@@ -95,13 +96,11 @@ class Search:
             weights[: len(fit.tables)] = fit.tables
 
         first = rows.take(slice(CORRECTED_ROWS))
-        (leads,) = evidence.weighted(
-            evidence.counted, self.weights[-1:], self.offsets[-1:], CORRECTED_ROWS
-        )
+        last = self.weights[-1:], self.offsets[-1:]
+        (leads,) = evidence.weighted(evidence.counted, *last, limit=CORRECTED_ROWS)
+        scores = rows.labelled.log_prior + first.fixed + leads
         parts = _correctable(evidence, self.weights[-1], rows)
-        self.corrections = Corrections.learned(
-            parts, first, rows.labelled.log_prior + first.fixed + leads
-        )
+        self.corrections = Corrections.learned(parts, first, scores)
 
     def leads(self, rows: TuningRows) -> Leads:
         """Each model's leads for rows that it never saw, with shape (models, classes, rows)."""

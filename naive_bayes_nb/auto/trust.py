@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['N_FOLDS', 'ENOUGH_HELD_OUT', 'WORTH_THREADS', 'Tuning', 'tune']
 
-# %% ../../nbs/source/auto/trust.ipynb #f45b3eaa
+# %% ../../nbs/source/auto/trust.ipynb #5c2b1790
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ from naive_bayes_nb.auto.weights import (
 )
 from ..core.kernels import Array, Floats, thread_count
 
-# %% ../../nbs/source/auto/trust.ipynb #6e51c978
+# %% ../../nbs/source/auto/trust.ipynb #ff3bba11
 def _trust_in_models(rows: TuningRows, leads: Leads, tested: Array) -> Floats:
     """A weight for each model, given their leads on the `tested` rows."""
     held = rows.labelled.take(tested)
@@ -35,9 +36,8 @@ def _trust_in_models(rows: TuningRows, leads: Leads, tested: Array) -> Floats:
     blends: list[Weights] = []
     for n in range(1, len(leads) + 1):
         prior, start = (3 * n * held.redundancy, 1 / n), blends[-1] if blends else None
-        blends.append(
-            fit_weights(leads[:n], held.labels, base, *prior, start=start, tolerance=0.02)
-        )
+        blend = fit_weights(leads[:n], held.labels, base, *prior, start=start, tolerance=0.02)
+        blends.append(blend)
     least = min(blend.loss for blend in blends)
     enough = least + min(held.redundancy, abs(least) / 50)
     chosen = next(blend for blend in blends if blend.loss <= enough)
@@ -49,7 +49,7 @@ def _trust_in_models(rows: TuningRows, leads: Leads, tested: Array) -> Floats:
     trust[: len(chosen.tables)] = chosen.tables * (1 + gain**2) / (1 + gain**2 + luck**2)
     return trust
 
-# %% ../../nbs/source/auto/trust.ipynb #feeac789
+# %% ../../nbs/source/auto/trust.ipynb #9044a5cf
 class Tuning(NamedTuple):
     """What was chosen, by the numbers of the columns or pairs that it is for."""
 
@@ -59,8 +59,27 @@ class Tuning(NamedTuple):
     corrections: dict[tuple[int, ...], Array]
     left_out_leads: Callable[[], Leads]  # Of each row without itself, and with no corrections
 
-# %% ../../nbs/source/auto/trust.ipynb #396a0bfb
-N_FOLDS, ENOUGH_HELD_OUT, WORTH_THREADS = 3, 1500, 2**14
+
+def _blended(search: Search, trust: Floats, rows: TuningRows, columns: tuple[int, ...]) -> Tuning:
+    """The search's models as one. Its `rows` held only these `columns`."""
+    evidence, weights, offsets = search.evidence, trust @ search.weights, trust @ search.offsets
+    corrections = search.corrections.by_part(rows) if trust[-1] else {}
+
+    def renumbered(part: tuple[int, ...]) -> tuple[int, ...]:
+        return tuple(columns[k] for k in part)
+
+    used = (named for named in zip(evidence.names, weights.tolist(), strict=True) if named[1])
+    return Tuning(
+        {(kind, part if kind == "ready" else renumbered(part)): w for (kind, part), w in used},
+        offsets,
+        dict(zip(columns, search.smoothing.tolist(), strict=True)),
+        {renumbered(part): trust[-1] * table for part, table in corrections.items()},
+        lambda: evidence.weighted(evidence.counted, weights[None], offsets[None])[0],
+    )
+
+# %% ../../nbs/source/auto/trust.ipynb #149bf418
+N_FOLDS, ENOUGH_HELD_OUT = 3, 1500
+WORTH_THREADS = 2**14  # Cells times classes
 
 
 def _held_out(rows: TuningRows) -> list[Array]:
@@ -70,12 +89,12 @@ def _held_out(rows: TuningRows) -> list[Array]:
     return [folds == fold for fold in range(min(int(folds.max()) + 1, wanted))]
 
 
-def tune(rows: TuningRows, pairs: bool, progress: Progress, n_jobs: int | None = None) -> Tuning:
+def tune(rows: TuningRows, pairs: bool, progress: Progress, n_jobs: int | None) -> Tuning:
     """Search, and keep as much of what is found as held-out rows bear out."""
     if not np.ptp(rows.labelled.labels) or (len(rows.ready) < 2 and not rows.scales):
-        ready = {("ready", (k,)): 1.0 for k in range(len(rows.ready))}
+        as_they_are = [(("ready", (k,)), 1.0) for k in range(len(rows.ready))]
         return Tuning(
-            dict(ready.items()), np.zeros(len(rows.fixed)), {}, {}, lambda: rows.ready.sum(axis=0)
+            dict(as_they_are), np.zeros(len(rows.fixed)), {}, {}, partial(rows.ready.sum, 0)
         )
 
     held = _held_out(rows)
@@ -98,21 +117,3 @@ def tune(rows: TuningRows, pairs: bool, progress: Progress, n_jobs: int | None =
         leads = np.concatenate(list(pool.map(leads_in, range(len(held)))), axis=2)
     trust = _trust_in_models(rows, leads, np.concatenate(tested))
     return _blended(last.result(), trust, narrow[-1], chosen[-1])
-
-
-def _blended(search: Search, trust: Floats, rows: TuningRows, columns: tuple[int, ...]) -> Tuning:
-    """The search's models as one. Its `rows` held only these `columns`."""
-    evidence, weights, offsets = search.evidence, trust @ search.weights, trust @ search.offsets
-    corrections = search.corrections.by_part(rows) if trust[-1] else {}
-
-    def renumbered(part: tuple[int, ...]) -> tuple[int, ...]:
-        return tuple(columns[k] for k in part)
-
-    used = (named for named in zip(evidence.names, weights.tolist(), strict=True) if named[1])
-    return Tuning(
-        {(kind, part if kind == "ready" else renumbered(part)): w for (kind, part), w in used},
-        offsets,
-        dict(zip(columns, search.smoothing.tolist(), strict=True)),
-        {renumbered(part): trust[-1] * table for part, table in corrections.items()},
-        lambda: evidence.weighted(evidence.counted, weights[None], offsets[None])[0],
-    )
