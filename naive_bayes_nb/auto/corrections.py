@@ -16,7 +16,7 @@ from .tuning_rows import TuningRows
 from .weights import Leads
 from ..core.kernels import Array, Codes, summing_kernel
 
-# %% ../../nbs/source/auto/corrections.ipynb #9a3dacfb
+# %% ../../nbs/source/auto/corrections.ipynb #22b1362a
 SLIGHT_RESIDUAL = 0.01
 
 
@@ -36,7 +36,9 @@ def _nudge(
             for slot in slots:
                 total += table[slot, c]
             scores[row, c] += total
-        best, total = scores[row].max(), np.float32(0)
+        best, total = scores[row, 0], np.float32(0)
+        for c in range(n_classes):
+            best = max(best, scores[row, c])
         for c in range(n_classes):
             odds[c] = np.exp(scores[row, c] - best)
             total += odds[c]

@@ -13,13 +13,13 @@ from .tuning_rows import TuningRows
 from .weights import Leads, loss_and_beliefs
 from ..core.kernels import Array, Codes, Floats, summing_kernel
 
-# %% ../../nbs/source/auto/ranking.ipynb #f1f96b4a
+# %% ../../nbs/source/auto/ranking.ipynb #575e6cd1
 @summing_kernel
 def _add_gains(
-    coarse: Codes, pairs: Array, residuals: Leads, variances: Leads, gains: Floats
+    coarse: Codes, sizes: Codes, pairs: Array, residuals: Leads, variances: Leads, gains: Floats
 ) -> None:
     """Add each pair's promise for one class, from (columns, rows) `coarse` slots."""
-    sums, sizes = np.empty((SIDE * SIDE, 3), np.float32), [own.max() + 1 for own in coarse]
+    sums = np.empty((SIDE * SIDE, 3), np.float32)
     for pair in range(len(pairs)):
         first, second, stride = (
             coarse[pairs[pair, 0]],
@@ -27,7 +27,8 @@ def _add_gains(
             sizes[pairs[pair, 1]],
         )
         boxes = sums[: sizes[pairs[pair, 0]] * stride]
-        boxes[:] = 0
+        for k in range(len(boxes)):
+            boxes[k, 0] = boxes[k, 1] = boxes[k, 2] = 0
         for row in range(len(residuals)):
             box, residual = np.uint32(first[row] * stride + second[row]), residuals[row]
             boxes[box, 0] += residual
@@ -38,7 +39,7 @@ def _add_gains(
             gain += (boxes[k, 0] ** 2 - boxes[k, 1]) / (np.float32(1) + boxes[k, 2])
         gains[pair] += gain
 
-# %% ../../nbs/source/auto/ranking.ipynb #9e186b15
+# %% ../../nbs/source/auto/ranking.ipynb #edde16d8
 RANKING_BINS, RANKING_CELLS = 6, 2**14  # Residuals need fuller cells than counts do.
 MAX_COLUMNS, MAX_PAIRED_COLUMNS = 512, 48
 
@@ -56,7 +57,8 @@ def _most_promising(rows: TuningRows, pairs: Array, scores: Leads) -> Array:
             sizes >= sizes.mean() / 10
         )  # The rest would add next to nothing.
         own, variances = residuals[c, open_rows], (beliefs[c] * (1 - beliefs[c]))[open_rows]
-        _add_gains(coarse.take(open_rows, axis=0).T.copy(), pairs, own, variances, gains)
+        by_column = coarse.take(open_rows, axis=0).T.copy()
+        _add_gains(by_column, by_column.max(axis=1, initial=0) + 1, pairs, own, variances, gains)
     return pairs[np.argsort(-gains, kind="stable")]
 
 

@@ -44,19 +44,24 @@ def closeness(scores: Array, bandwidth: float) -> Array:
     near[near < -40] = -np.inf  # Beyond lie the tiny numbers that processors are slow to multiply.
     return np.asarray(np.exp(near, out=near))
 
-# %% ../../nbs/source/auto/recipes.ipynb #bf7efa55
+# %% ../../nbs/source/auto/recipes.ipynb #8b9ec4da
 class Scale:
     """A column's bins or levels: the rows in each, and for bins, their mean values.
 
     The `silent` slot, if there is one, is never evidence, whatever has been counted in it.
+    `reach` is the bandwidth along its side of a pair's table.
     """
 
     def __init__(
-        self, sizes: ArrayLike, centres: ArrayLike = (), silent: int | None = None
+        self,
+        sizes: ArrayLike,
+        centres: ArrayLike = (),
+        silent: int | None = None,
+        reach: float = COARSE_BANDWIDTH,
     ) -> None:
         self.sizes, self.centres = np.asarray(sizes, float), np.asarray(centres, float)
         self.n_slots, self.ordered = FIRST + len(self.sizes), len(self.centres) > 2
-        self.silent, self._coarsened = silent, dict[int, Codes]()
+        self.silent, self.reach, self._coarsened = silent, reach, dict[int, Codes]()
 
     def heard(self, n_slots: int) -> Array:
         """Whether each slot may be evidence."""
@@ -88,7 +93,7 @@ class Scale:
         if not self.ordered:
             return np.diag(self.heard(SIDE) * 1.0)
         sizes = np.bincount(self.coarse_slots[FIRST:] - FIRST, self.sizes, N_COARSE).astype(float)
-        return np.asarray(closeness(normal_scores(sizes), COARSE_BANDWIDTH) * self.heard(SIDE))
+        return np.asarray(closeness(normal_scores(sizes), self.reach) * self.heard(SIDE))
 
 # %% ../../nbs/source/auto/recipes.ipynb #a5abecaf
 def smoothed(counts: Array, own: Any, near: Array | None, strength: float | Array) -> Array:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['DISPLAY_BANDWIDTH', 'class_offsets', 'Tuned']
 
-# %% ../../nbs/source/auto/tuned.ipynb #b6092b3b
+# %% ../../nbs/source/auto/tuned.ipynb #bb34e927
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -14,6 +14,7 @@ import numpy as np
 
 from .calendar import CYCLES
 from naive_bayes_nb.auto.recipes import (
+    COARSE_BANDWIDTH,
     CORRECTED_BINS,
     FIRST,
     MISSING,
@@ -40,7 +41,7 @@ def class_offsets(offsets: tuple[float, ...], n_classes: int) -> Floats:
         raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
     return np.array(offsets, np.float64)
 
-# %% ../../nbs/source/auto/tuned.ipynb #de7f80b8
+# %% ../../nbs/source/auto/tuned.ipynb #41dcddfd
 @dataclass(frozen=True, repr=False)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -60,6 +61,7 @@ class Tuned(Likelihood):
     cycle: str = ""  # Which of those this is
     distinct: int | None = field(default=None, repr=False)  # Its different values in the sample
     names_groups: bool = False  # Whether its levels are subjects, so that new ones are expected
+    reach: float = field(default=COARSE_BANDWIDTH, repr=False)  # The bandwidth in its pairs
     corrections: Packed = field(default=(), repr=False)  # For its own table and its pairs'
 
     statistic = Counts
@@ -71,8 +73,10 @@ class Tuned(Likelihood):
         size = n_bins if isinstance(self.grid, Binned) else len(self.grid.levels)
         weights = [self.weight, self.bell_weight, *(weight for _, weight in self.pairs)]
         amounts = [self.bandwidth, *weights, *self.sizes]
-        numbers = [*amounts, self.strength, *self.centres, *self.offsets, *self.span]
-        sound = np.isfinite(numbers).all() and min(amounts) >= 0 and self.strength > 0
+        numbers = [*amounts, self.strength, self.reach, *self.centres, *self.offsets, *self.span]
+        sound = (
+            np.isfinite(numbers).all() and min(amounts) >= 0 and min(self.strength, self.reach) > 0
+        )
         fitting = (len(self.sizes), len(self.centres)) == (size, n_bins)
         cyclic = all(c.cycle in CYCLES and c.grid == CYCLES[c.cycle].bins for c in self.cycles)
         dated = len(self.span) in (0, 2) and cyclic if n_bins else not (self.cycles or self.span)
@@ -97,7 +101,8 @@ class Tuned(Likelihood):
     def scale(self) -> Scale:
         """The column's slots. Weekdays and months are few enough to need no neighbours."""
         centres = () if self.cycle and len(self.sizes) <= N_COARSE else self.centres
-        return Scale(self.sizes, centres, MISSING if self.cycle else OTHER if self.span else None)
+        silent = MISSING if self.cycle else OTHER if self.span else None
+        return Scale(self.sizes, centres, silent, self.reach)
 
     @property
     def widths(self) -> Floats | None:
