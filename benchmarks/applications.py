@@ -1,6 +1,6 @@
 """The application chapters' methods, run on larger or standard data beside reference figures.
 
-    python benchmarks/applications.py DATA [--save]
+    python benchmarks/applications.py --data DATA
 
 The methods are read from the chapters themselves. Each result must reach its reference, less a
 tolerance for the details that the reference leaves open, and must beat its trivial baseline. The
@@ -22,7 +22,6 @@ DATA holds these CSV files, in which the class is the column `label`:
 - apps/smarket.csv (James, Witten, Hastie and Tibshirani): `Year`, `Lag1`, `Lag2`.
 """
 
-import argparse
 import ast
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,7 +29,7 @@ from types import SimpleNamespace
 import nbformat
 import numpy as np
 import pandas as pd
-from timing import report
+from timing import parser, report
 
 from naive_bayes_nb import NaiveBayes
 
@@ -114,10 +113,10 @@ CHECKS = [  # The task, its baseline, the reference figure and the tolerance
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("data", type=Path, help="the data folder")
-    parser.add_argument("--save", action="store_true", help="keep the results for the docs")
-    arguments = parser.parse_args()
+    arguments = parser(__doc__).parse_args()
+    if not arguments.data:
+        print("\napplications: needs --data; the chapters run the same methods on shipped data")
+        return
     rows, short = [], []
     for run, task, rival, reference, tolerance in CHECKS:
         result, baseline = run(arguments.data)
