@@ -22,7 +22,6 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from functools import partial
 from importlib.resources import files
 from multiprocessing import get_context
-from pathlib import Path
 from time import perf_counter
 
 import fasttext

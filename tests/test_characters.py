@@ -19,7 +19,7 @@ from naive_bayes_nb.text.analysis import CharacterAnalyser
 
 BLANKS = "".join(filter(str.isspace, map(chr, range(0x110000))))
 AWKWARD = st.text(
-    st.sampled_from(BLANKS + "aAßİıΣς很\u0301\u200b\0👍") | st.characters(codec="utf8")
+    st.sampled_from(BLANKS + "aAßİ\u0131Σς很\u0301\u200b\0👍") | st.characters(codec="utf8")
 )
 TRIPLES = Text(analyzer="char", ngram_range=(1, 3))
 

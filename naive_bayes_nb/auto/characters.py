@@ -114,7 +114,7 @@ def _better_in_table(batch: Batch, rows: Array, groups: Codes | None, *choices: 
     before, after = map(left_out_log_loss, samples)
     return after < (1 - CLEAR_GAIN) * before - LUCK
 
-# %% ../../nbs/source/auto/characters.ipynb #16a99f31
+# %% ../../nbs/source/auto/characters.ipynb #0b4eb59b
 def _tried(batch: Batch, specs: Specs, j: int, groups: Codes | None) -> ColumnSpec:
     """Column `j`'s spec after its trial. The batch's labels must be the classes' numbers."""
     spec, drawn = specs[j], draw_rows(len(batch.codes), batch.weights, MAX_ROWS)
@@ -129,9 +129,7 @@ def _tried(batch: Batch, specs: Specs, j: int, groups: Codes | None) -> ColumnSp
     rows, hashes = trial
     labelled = Labelled(batch.codes[drawn], len(batch.labels))
     if _counter_leaks(strings, labelled):
-        return replace(
-            spec, note="its characters were refused: a number in it may count sorted rows"
-        )
+        return replace(spec, note="its characters were refused: they may number sorted rows")
     keys, firsts = np.unique(combined_keys([hashes, labelled.labels[rows]], len(rows)), True)
     distinct = rows[firsts[shuffled(keys)]]
     no_gain = replace(spec, note="its characters were tried, and bring no clear gain")

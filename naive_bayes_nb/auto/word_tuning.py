@@ -103,7 +103,7 @@ class _Counted(NamedTuple):
         lengths = _sum_opinions(shares, places, own.indptr, labels, evidence, bands, leads)
         return leads.T, lengths
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #ca29f48e
+# %% ../../nbs/source/auto/word_tuning.ipynb #5f787838
 N_FOLDS = 8
 
 
@@ -137,7 +137,7 @@ def _weigh_opinions(
     list(each(mix, range(len(folds)), folds))
     return weights, offsets, leads
 
-
+# %% ../../nbs/source/auto/word_tuning.ipynb #727e67fd
 def tune_words(
     documents: Sparse, phrases: Array, rows: Labelled, complement: bool, n_jobs: int | None = 1
 ) -> tuple[TunedBag, Leads]:
@@ -163,8 +163,8 @@ def tune_words(
         return bag, leads
     return bag.times(found[0]).corrected(common.tolist(), found[1]), found[2]
 
-# %% ../../nbs/source/auto/word_tuning.ipynb #42287ad2
-BYTES_PER_TERM = 4  # With pairs, no prose has more terms than this allows.
+# %% ../../nbs/source/auto/word_tuning.ipynb #ac09ed19
+BYTES_PER_TERM = 4  # Even with pairs, a large text has more bytes than this for each new term.
 
 
 class Words(NamedTuple):
@@ -199,7 +199,7 @@ def read_counts(block: Block, positions: Sequence[int], likelihood: Likelihood) 
     copy_keys = (matrix @ np.random.default_rng(0).random(block.shape[1])).view(np.uint64)
     return Words(positions, likelihood, counts, no_phrases, order_keys, copy_keys)
 
-
+# %% ../../nbs/source/auto/word_tuning.ipynb #5e4ca8fc
 def _stacked(parts: Sequence[Sparse]) -> Sparse:
     values = np.concatenate([part.values for part in parts])
     words = np.concatenate([part.indices for part in parts])
