@@ -67,5 +67,5 @@ def test_a_left_out_row_is_not_remembered_by_the_corrections(model):
 @pytest.mark.parametrize("spoil", [lambda own: own[:-4], lambda own: b"\xff" * len(own)])
 def test_spoiled_corrections_are_refused(model, spoil):
     bag = model.model_.specs[0].likelihood.bag
-    with pytest.raises(ValueError, match=r"broadcast|numbers of a tuned bag"):
-        replace(bag, corrections=tuple(map(spoil, bag.corrections)))
+    with pytest.raises(ValueError, match="finite corrections"):
+        replace(bag, corrections=tuple((spoil(own),) for (own,) in bag.corrections))

@@ -6,7 +6,7 @@
 __all__ = ['WORD_STRENGTHS', 'BAND_LIMITS', 'N_BANDS', 'N_OPINIONS', 'sparse_counts', 'root_shares', 'find_phrases',
            'inverse_shares', 'word_evidence', 'RootShares', 'DocumentShares', 'TunedBag', 'TunedText']
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #2cd7ae84
+# %% ../../nbs/source/auto/tuned_words.ipynb #389838ce
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from .tuned import class_offsets
-from .tuned_slots import in_rows
+from .tuned_slots import Packed, in_rows, packed, unpacked
 from ..core.blocks import ALL, Block, Index, Sparse, checked, without_gaps
 from ..core.kernels import Array, Floats, kernel
 from ..core.likelihood import Likelihood
@@ -163,7 +163,7 @@ class DocumentShares(Documents):
     def encode(self, block: Block, unseen: list[Unseen]) -> Sparse:
         return root_shares(super().encode(block, unseen))
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #5ad2c06d
+# %% ../../nbs/source/auto/tuned_words.ipynb #23499dd7
 @dataclass(frozen=True)
 class TunedBag(Likelihood):
     """A block of counts, scored by a weighted mixture of multinomial and complement models."""
@@ -172,7 +172,7 @@ class TunedBag(Likelihood):
     weights: tuple[float, ...] = field(repr=False)  # For each band, the weight of each opinion
     offsets: tuple[float, ...] = field(repr=False)  # What any known word adds to each class
     terms: tuple[Any, ...] = field(default=(), repr=False)  # The corrected words or columns
-    corrections: tuple[bytes, ...] = field(default=(), repr=False)  # For each class, in float32
+    corrections: Packed = field(default=(), repr=False)  # One (classes, terms) table
 
     statistic, reader, joint = Totals, RootShares, True
     kind_name, per_class = "Multinomial, tuned", ("offsets", "corrections")
@@ -182,12 +182,9 @@ class TunedBag(Likelihood):
         if not finite or self.unit <= 0 or len(self.weights) != N_BANDS * N_OPINIONS:
             raise ValueError("these are not the numbers of a tuned bag of words")
 
-    def _table(self) -> Array:
-        """The (classes, terms) corrections. A class that came after the tuning has none."""
-        table = np.zeros((len(self.offsets), len(self.terms)), np.float32)
-        for row, own in zip(table, self.corrections, strict=bool(self.corrections)):
-            row[:] = np.frombuffer(own, "<f4") if own else 0
-        return table
+    def _table(self) -> Floats:
+        shape = len(self.offsets), len(self.terms)
+        return unpacked(self.corrections, 0, shape) if self.terms else np.zeros(shape)
 
     def _by_counts(self, sums: Floats, alpha: float, phrases: Array | None) -> Floats:
         """The (words, classes) slopes before their corrections."""
@@ -239,8 +236,7 @@ class TunedBag(Likelihood):
 
     def corrected(self, terms: Sequence[Any], table: Array) -> Self:
         """The same likelihood with these (classes, terms) corrections."""
-        corrections = tuple(own.astype("<f4").tobytes() for own in table)
-        return replace(self, terms=tuple(terms), corrections=corrections)
+        return replace(self, terms=tuple(terms), corrections=packed([table], len(table)))
 
     def times(self, trust: float) -> Self:
         """The same likelihood with all its scores multiplied."""
