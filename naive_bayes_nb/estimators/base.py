@@ -39,7 +39,7 @@ def _decisions(
 ) -> Array:
     return actions[cheapest_action(prediction.probabilities(model, table, False, n_jobs), costs)]
 
-# %% ../../nbs/source/estimators/base.ipynb #f488eeff
+# %% ../../nbs/source/estimators/base.ipynb #fa04dcd2
 class Classifier(Deployable):
     """What any fitted naive Bayes classifier can do."""
 
@@ -162,8 +162,9 @@ class Classifier(Deployable):
         """Each training row's probabilities, by the model without that row.
 
         Only the counts change. How columns are read stays, with their cuts, and so does all that
-        `AutoNB` tuned (grids, weights and corrections) and what unlabelled rows added. Those saw
-        the row, so with them the result flatters the model. It takes up to one estimate a row.
+        `AutoNB` tuned and what unlabelled rows added. Those saw the row, so with them the result
+        can flatter the model. Only `AutoNB`'s corrections of words are set aside, since they all
+        but remember the row. It takes up to one estimate a row.
 
         Parameters
         ----------
