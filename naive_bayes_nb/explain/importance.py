@@ -53,7 +53,7 @@ def count_information(prior: Floats, bags: Floats, n: int) -> Floats:
             result[columns] = information(prior, chances, logs)
     return result
 
-# %% ../../nbs/source/explain/importance.ipynb #74e4c730
+# %% ../../nbs/source/explain/importance.ipynb #99bbd9c8
 def document_information(prior: Floats, chances: Floats, scores: Floats, n: int) -> float:
     """What a document of `n` words tells, estimated on documents drawn from the model."""
     rng, each = np.random.default_rng(0), max(2000 // len(prior), 10)
@@ -80,7 +80,7 @@ def _table_information(prior: Floats, pieces: Sequence[Lookup]) -> Floats:
     """The information in each table. Those of one size are worked out together."""
     sizes, found = np.array([piece.shape[1] for piece in pieces]), np.empty(len(pieces))
     for size in np.unique(sizes):
-        alike = [pieces[part] for part in np.flatnonzero(sizes == size)]
+        alike = [pieces[part] for part in np.flatnonzero(sizes == size).tolist()]
         chances, scores = [piece.chances() for piece in alike], [piece.table for piece in alike]
         found[sizes == size] = information(prior, np.array(chances), np.array(scores))
     return found
