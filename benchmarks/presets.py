@@ -3,7 +3,6 @@
 Checks that the probabilities agree to 1e-9, then times the public methods.
 """
 
-import argparse
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
@@ -16,7 +15,7 @@ import pandas as pd
 from scipy import sparse
 from skl2onnx import to_onnx
 from sklearn import naive_bayes as theirs
-from timing import race, report
+from timing import parser, race, report
 
 import naive_bayes_nb as ours
 
@@ -161,8 +160,7 @@ def read_once(X: Any) -> float:
     arrays = [X.data, X.indices] if sparse.issparse(X) else [np.asarray(X).ravel("K")]
     pieces = [piece for array in arrays for piece in np.array_split(array, joblib.cpu_count())]
     with ThreadPoolExecutor(joblib.cpu_count()) as pool:
-        each = pool.map if arrays[0].size > 2**20 else map
-        return race(lambda: list(each(np.max, pieces)), seconds=0.2)[0]
+        return race(lambda: list(pool.map(np.max, pieces)), seconds=0.2)[0]
 
 
 def time_target(target: Target) -> dict[str, object]:
@@ -171,7 +169,7 @@ def time_target(target: Target) -> dict[str, object]:
     our_job, their_job = (partial(getattr(m, target.step), *arguments) for m in (mine, reference))
     if target.peer == "ONNX Runtime":
         their_job = onnx_job(reference, X)
-    seconds, their_seconds = race(our_job, their_job)
+    seconds, their_seconds = race(our_job, their_job, seconds=0.6)
     return {
         "work": str(target.job),
         "step": target.step,
@@ -185,13 +183,13 @@ def time_target(target: Target) -> dict[str, object]:
 
 def time_job(job: Job, peers: bool) -> dict[str, object]:
     X, y, mine, reference = fitted_pair(job)
-    our_fit, their_fit = race(lambda: mine.fit(X, y), lambda: reference.fit(X, y), seconds=0.5)
-    predictions = (partial(m.predict_proba, X) for m in (mine, reference))
-    predict, their_predict = race(*predictions, seconds=0.5)
+    brief_race = partial(race, seconds=0.4, rounds=3 if peers else 2)
+    our_fit, their_fit = brief_race(lambda: mine.fit(X, y), lambda: reference.fit(X, y))
+    predict, their_predict = brief_race(*(partial(m.predict_proba, X) for m in (mine, reference)))
     row = {"work": str(job), "fit ms": our_fit * 1e3, "fit ratio": their_fit / our_fit}
     row |= {"predict ms": predict * 1e3, "predict ratio": their_predict / predict}
     if peers:
-        row["read once ms"] = read_once(X) * 1e3
+        row["read once ms"] = read_once(X) * 1e3 if job.rows > 10_000 else np.nan
         if not sparse.issparse(X):  # ONNX Runtime takes no sparse input.
             row["ONNX ms"] = race(onnx_job(reference, X), seconds=0.3, rounds=2)[0] * 1e3
     return row
@@ -230,11 +228,10 @@ TABLES = {
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--table", choices=TABLES, help="only this table")
-    parser.add_argument("--match", default="", help="only work whose name holds this text")
-    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
-    args = parser.parse_args()
+    options = parser(__doc__)
+    options.add_argument("--table", choices=TABLES, help="only this table")
+    options.add_argument("--match", default="", help="only work whose name holds this text")
+    args = options.parse_args()
     for name, (jobs, measure) in TABLES.items():
         chosen = [job for job in jobs if args.match in str(getattr(job, "job", job))]
         if chosen and args.table in (None, name):

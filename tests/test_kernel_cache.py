@@ -142,14 +142,3 @@ def test_an_uninstall_leaves_nothing(package, tmp_path):
     assert [call().strip(), call().strip()] == [COMPILED, LOADED]
     subprocess.run([*pip, "uninstall", "--yes", "naive-bayes-nb"], check=True)
     assert not list((tmp_path / "venv").rglob("naive*")) + list(tmp_path.rglob("home/**/naive*"))
-
-
-def test_a_kernel_that_uses_lanes_is_loaded(package):
-    program = """
-import numpy as np
-from naive_bayes_nb.core.products import _score_sparse as score
-scores = np.zeros((1, 1))
-score(np.array([3.0]), np.array([1]), np.array([0, 1]), np.arange(10.0)[:, None] * 2, scores)
-print(scores.item(), "loaded" if score.stats.cache_hits else "compiled")
-"""
-    assert [run(package, program), run(package, program)] == ["6.0 compiled", "6.0 loaded"]

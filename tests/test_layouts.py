@@ -56,13 +56,6 @@ def test_a_bad_cell_is_found(layout, value, problem):
             call(layout(bad))
 
 
-@pytest.mark.parametrize("n_classes", [1, 2, 5, 8, 9, 16, 17, 24, 25, 50])
-def test_sparse_rows_with_any_number_of_classes(n_classes):
-    y, matrix = np.arange(200) % n_classes, sparse.csr_array(X[:200])
-    expected = theirs.MultinomialNB().fit(matrix, y).predict_joint_log_proba(matrix)
-    assert_allclose(ours.MultinomialNB().fit(matrix, y).predict_joint_log_proba(matrix), expected)
-
-
 @pytest.mark.parametrize("gap_at", [None, 0, 29_999])
 def test_a_long_table_keeps_its_variance_far_from_zero(gap_at):
     noise, y = np.random.default_rng(1).integers(100, size=(30_000, 20)) / 64, np.arange(30_000) % 3

@@ -71,7 +71,7 @@ def _log_factorials(counts: Matrix) -> Floats:
     logs = counts.with_values(gammaln(counts.values + 1))
     return np.asarray((logs.to_scipy() if isinstance(logs, Sparse) else logs.values).sum(axis=1))
 
-# %% ../../nbs/source/core/linear.ipynb #e1ab2e60
+# %% ../../nbs/source/core/linear.ipynb #4387ffcf
 class _LinearScores(Form):
     """How a `Linear` scores rows."""
 
@@ -122,10 +122,13 @@ class _LinearScores(Form):
         """The (columns, classes, rows) scores of (columns, rows) cells; 0 where they are NaN."""
         x = np.asarray(cells, np.float64)[:, None]
         slope, intercept = (a[:, columns].T[..., None] for a in (self.slope, self._intercepts()))
-        scores = _finite(slope) * x + _finite(intercept)
+        scores = np.multiply(_finite(slope), x, order="C")
+        scores += _finite(intercept)
         if not self._is_finite:
             scores[_signs(slope) * x + _signs(intercept) < 0] = -np.inf
-        return np.where(np.isnan(x), 0, scores)
+        if (missing := np.isnan(x)).any():
+            np.copyto(scores, 0, where=missing)
+        return np.asarray(scores)
 
     def add_parts(self, data: Block, scores: Floats) -> None:
         if self.pooled_draws:

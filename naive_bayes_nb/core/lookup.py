@@ -46,7 +46,7 @@ def score_slots(slots: Codes, table: Floats, scores: Floats) -> None:
             for row in range(len(sums)):
                 sums[row] += entries[slots[part, row]]
 
-# %% ../../nbs/source/core/lookup.ipynb #6a73abf4
+# %% ../../nbs/source/core/lookup.ipynb #c91a55ba
 class Lookup(Form):
     """The form with a score for each level: log P(x | class) = table[class, x].
 
@@ -90,7 +90,7 @@ class Lookup(Form):
         return Coefficients(self.table)
 
     def add_scores(self, data: Codes, scores: Floats) -> None:
-        if len(scores) >= 8 and min(data.shape) >= 8:
+        if len(scores) >= 16 and min(data.shape) >= 8:
             starts = np.arange(0, data.size + 1, len(data))
             ones = Sparse(np.ones(data.size, np.float32), data.T.ravel(), starts, self.shape[1])
             return self._coefficients.add_products(ones, scores)

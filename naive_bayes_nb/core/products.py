@@ -5,47 +5,37 @@
 # %% auto #0
 __all__ = ['Four', 'Coefficients']
 
-# %% ../../nbs/source/core/products.ipynb #31b78e9d
+# %% ../../nbs/source/core/products.ipynb #b782fa09
 from functools import cached_property
 
 import numpy as np
 
 from .blocks import Matrix, Sparse, row_major
 from .kernels import Array, Floats, kernel, summing_kernel
-from .lanes import LANES, lane, plus_times, prefetch, zeros
 
-# %% ../../nbs/source/core/products.ipynb #f3a174dc
-_PANEL, _AHEAD = 3 * LANES, np.uintp(64)
-
-
+# %% ../../nbs/source/core/products.ipynb #930ceee4
 @kernel
 def _score_sparse(
-    values: Array, indices: Array, indptr: Array, panel: Floats, scores: Floats
+    values: Array, indices: Array, indptr: Array, table: Floats, scores: Floats
 ) -> None:
-    """`panel` has shape (columns, up to 24 classes), and spare numbers after its end."""
-    width, last = panel.shape[1], np.uintp(len(values) - 1)
+    sums, at = np.empty(table.shape[1]), np.uintp
     for row in range(len(indptr) - 1):
-        first = second = third = zeros()
-        for p in range(np.uintp(indptr[row]), np.uintp(indptr[row + 1])):
-            start, later = indices[p] * width, indices[min(p + _AHEAD, last)] * width
-            first = plus_times(first, values[p], panel, start)
-            if width > LANES // 2:
-                prefetch(panel, later)
-            if width > LANES:
-                second = plus_times(second, values[p], panel, start + LANES)
-                prefetch(panel, later + LANES)
-            if width > 2 * LANES:
-                third = plus_times(third, values[p], panel, start + 2 * LANES)
-                prefetch(panel, later + 2 * LANES)
-        for c in range(width):
-            sums = first if c < LANES else second if c < 2 * LANES else third
-            scores[c, row] += lane(sums, c % LANES)
-
-
-def _panel(table: Floats) -> Floats:
-    panel = np.zeros((table.shape[1] + LANES, len(table)))
-    panel[:-LANES] = table.T
-    return panel
+        sums[:] = 0
+        start, stop = indptr[row], indptr[row + 1]
+        leftover = stop - (stop - start) % 4
+        for p in range(start, leftover, 4):
+            x0, x1, x2, x3 = values[at(p)], values[at(p + 1)], values[at(p + 2)], values[at(p + 3)]
+            j0, j1 = at(indices[at(p)]), at(indices[at(p + 1)])
+            j2, j3 = at(indices[at(p + 2)]), at(indices[at(p + 3)])
+            for c in range(len(sums)):
+                sums[c] += (
+                    x0 * table[j0, c] + x1 * table[j1, c] + x2 * table[j2, c] + x3 * table[j3, c]
+                )
+        for p in range(leftover, stop):
+            for c in range(len(sums)):
+                sums[c] += values[p] * table[indices[p], c]
+        for c in range(len(sums)):
+            scores[c, row] += sums[c]
 
 # %% ../../nbs/source/core/products.ipynb #1324ab12
 Four = tuple[float, float, float, float]
@@ -109,7 +99,7 @@ def _score_columns(cells: Array, table: Floats, sums: Floats) -> None:
                 s0[i], s1[i] = _plus_dot(s0[i], x, t0), _plus_dot(s1[i], x, t1)
                 s2[i], s3[i] = _plus_dot(s2[i], x, t2), _plus_dot(s3[i], x, t3)
 
-# %% ../../nbs/source/core/products.ipynb #3412bec9
+# %% ../../nbs/source/core/products.ipynb #bae2e55a
 class Coefficients:
     """A (classes, columns) table to multiply rows by. No infinite entry may meet a 0."""
 
@@ -121,15 +111,13 @@ class Coefficients:
         return row_major(self.table)
 
     @cached_property
-    def _panels(self) -> list[tuple[slice, Floats]]:
-        groups = [slice(c, c + _PANEL) for c in range(0, len(self.table), _PANEL)]
-        return [(classes, _panel(self.table[classes])) for classes in groups]
+    def _by_column(self) -> Floats:
+        return row_major(self.table.T)
 
     def add_products(self, matrix: Matrix, scores: Floats) -> None:
         """Add each row's product with the table to `scores` (classes, rows)."""
         if isinstance(matrix, Sparse):
-            for classes, panel in self._panels:
-                _score_sparse(matrix.values, matrix.indices, matrix.indptr, panel, scores[classes])
+            _score_sparse(matrix.values, matrix.indices, matrix.indptr, self._by_column, scores)
         elif not matrix.values.flags.c_contiguous:
             sums = np.zeros((len(scores) + 3, scores.shape[1]))
             _score_columns(matrix.values, self._by_class, sums)

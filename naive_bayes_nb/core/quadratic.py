@@ -41,7 +41,7 @@ def _score_near(columns: Floats, curves: Floats, near: Floats, scores: Floats) -
                 scores[part, c, row] += peak - z * z if value == value else 0.0
     return any_far
 
-# %% ../../nbs/source/core/quadratic.ipynb #80e4665d
+# %% ../../nbs/source/core/quadratic.ipynb #bfa6ddbd
 def _score_far(values: Floats, curves: Floats, scores: Floats, shared: Floats) -> None:
     """Score one column against each row's best class; `curves` is (3, classes, 1)."""
     known = ~np.isnan(values)
@@ -59,6 +59,7 @@ def _score_far(values: Floats, curves: Floats, scores: Floats, shared: Floats) -
 
 
 _MOST_CUTS = 512
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(4)
 
 
 def _grid(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
@@ -67,9 +68,9 @@ def _grid(mean: Floats, variance: Floats) -> tuple[Floats, Floats]:
     cuts = np.sort(cuts.reshape(len(cuts), -1))[..., None]
     if cuts.shape[1] > _MOST_CUTS:
         cuts = cuts[:, np.linspace(0, cuts.shape[1] - 1, _MOST_CUTS).round().astype(int)]
-    (nodes, weights), half = np.polynomial.legendre.leggauss(4), np.diff(cuts, axis=1) / 2
-    points = np.clip(cuts[:, :-1] + half * (nodes + 1), -LARGEST, LARGEST)
-    return points.reshape(len(cuts), -1), (half * weights).reshape(len(cuts), -1)
+    half = np.diff(cuts, axis=1) / 2
+    points = np.clip(cuts[:, :-1] + half * (_NODES + 1), -LARGEST, LARGEST)
+    return points.reshape(len(cuts), -1), (half * _WEIGHTS).reshape(len(cuts), -1)
 
 # %% ../../nbs/source/core/quadratic.ipynb #2b7042f9
 class Quadratic(Form):
