@@ -686,3 +686,12 @@ def test_unsound_corrections_are_refused(numbers):
     column = Tuned(0, Categorical("ab"), (1, 1), (), corrections=corrections)
     with pytest.raises(ValueError, match="finite corrections of the shape"):
         NaiveBayes(column).fit([["a"], ["b"]], [0, 1])
+
+
+def test_corrections_do_not_flatter_left_out_rows():
+    (marks, y), (new, truth) = examination(600, 0), examination(6000, 1)
+    model = AutoNB().fit(marks, y)
+    assert any(column.corrections for column in model.features_.values())
+    unseen = log_loss(truth, model.predict_proba(new))
+    assert log_loss(y, model.predict_proba(marks)) < 0.7 * unseen
+    assert log_loss(y, model.predict_proba_loo(marks, y)) > 0.9 * unseen

@@ -100,6 +100,12 @@ def test_a_class_goes_with_its_only_row(blank):
     check_against_refits(clone(blank).fit(COUNTS, y), blank, COUNTS, y, None)
 
 
+def uncorrected(model):
+    """An unfitted classifier with all that `AutoNB` tuned, but for its tables' corrections."""
+    features = {name: getattr(of, "uncorrected", of) for name, of in model.features_.items()}
+    return nb.NaiveBayes(features, model.model_.alpha)
+
+
 def interacting(n_rows, seed):
     rng = np.random.default_rng(seed)
     X = pd.DataFrame({"a": rng.normal(size=n_rows), "b": rng.choice(list("uvw"), n_rows)})
@@ -117,15 +123,14 @@ def test_auto_nb_counts_again_under_what_it_tuned(X, y, weight):
     assert not np.allclose(left_out, model.predict_proba(X))
     for i in range(N):
         rest = np.delete(np.arange(len(y)), i)
-        refit = nb.NaiveBayes(model.features_, model.model_.alpha)
-        refit.fit(rows_of(X, rest), y[rest], weight)
+        refit = uncorrected(model).fit(rows_of(X, rest), y[rest], weight)
         np.testing.assert_allclose(left_out[[i]], refit.predict_proba(rows_of(X, [i])), atol=1e-8)
 
 
 def test_a_level_that_auto_nb_learned_later_goes_with_its_only_row():
     model = nb.AutoNB(verbose=False).fit(*interacting(300, 0))
     row = pd.DataFrame({"a": [0.5], "b": ["new"]})
-    before = model.predict_proba(row)
+    before = uncorrected(model).fit(*interacting(300, 0)).predict_proba(row)
     model.partial_fit(row, [True])
     np.testing.assert_allclose(model.predict_proba_loo(row, [True]), before)
 

@@ -6,8 +6,8 @@
 __all__ = ['MISSING', 'OTHER', 'FIRST', 'N_COARSE', 'COARSE_BANDWIDTH', 'SIDE', 'CORRECTED_BINS', 'normal_scores', 'closeness',
            'Scale', 'smoothed', 'interaction', 'bell']
 
-# %% ../../nbs/source/auto/recipes.ipynb #d41fa04a
-from functools import cached_property
+# %% ../../nbs/source/auto/recipes.ipynb #e52f2bd0
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -44,7 +44,21 @@ def closeness(scores: Array, bandwidth: float) -> Array:
     near[near < -40] = -np.inf  # Beyond lie the tiny numbers that processors are slow to multiply.
     return np.asarray(np.exp(near, out=near))
 
-# %% ../../nbs/source/auto/recipes.ipynb #8b9ec4da
+# %% ../../nbs/source/auto/recipes.ipynb #6fe3c322
+@lru_cache(2**10)  # Every search asks again, and the columns of a wide table are mostly alike.
+def _joined_bins(sizes: bytes, n_bins: int) -> Codes:
+    places = (_mid_ranks(np.frombuffer(sizes)) * n_bins).astype(int)
+    later = FIRST + (places[1:] > places[:-1]).cumsum()
+    return np.append([MISSING, OTHER, FIRST], later).astype(np.uint32)
+
+
+@lru_cache(2**7)
+def _first_slots(n_slots: int) -> Codes:
+    slots = np.arange(n_slots, dtype=np.uint32)
+    slots[SIDE:] = OTHER
+    return slots
+
+# %% ../../nbs/source/auto/recipes.ipynb #f306426e
 class Scale:
     """A column's bins or levels: the rows in each, and for bins, their mean values.
 
@@ -61,7 +75,7 @@ class Scale:
     ) -> None:
         self.sizes, self.centres = np.asarray(sizes, float), np.asarray(centres, float)
         self.n_slots, self.ordered = FIRST + len(self.sizes), len(self.centres) > 2
-        self.silent, self.reach, self._coarsened = silent, reach, dict[int, Codes]()
+        self.silent, self.reach = silent, reach
 
     def heard(self, n_slots: int) -> Array:
         """Whether each slot may be evidence."""
@@ -69,15 +83,9 @@ class Scale:
 
     def coarsened(self, n_bins: int = N_COARSE) -> Codes:
         """For each slot, a coarse slot below `SIDE`; numbers keep at most `n_bins` bins."""
-        if n_bins not in self._coarsened:
-            slots = np.arange(self.n_slots, dtype=np.uint32)
-            if self.ordered and len(self.sizes) > n_bins:
-                places = (_mid_ranks(self.sizes) * n_bins).astype(int)
-                slots[FIRST + 1 :] = FIRST + (places[1:] > places[:-1]).cumsum()
-            else:
-                slots[SIDE:] = OTHER
-            self._coarsened[n_bins] = slots
-        return self._coarsened[n_bins]
+        if self.ordered and len(self.sizes) > n_bins:
+            return _joined_bins(self.sizes.tobytes(), n_bins)
+        return _first_slots(self.n_slots)
 
     coarse_slots = property(coarsened)
 

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['DISPLAY_BANDWIDTH', 'class_offsets', 'Tuned']
 
-# %% ../../nbs/source/auto/tuned.ipynb #bb34e927
+# %% ../../nbs/source/auto/tuned.ipynb #9080b6f0
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -41,7 +41,7 @@ def class_offsets(offsets: tuple[float, ...], n_classes: int) -> Floats:
         raise ValueError(f"a likelihood tuned for {len(offsets)} classes cannot score {n_classes}")
     return np.array(offsets, np.float64)
 
-# %% ../../nbs/source/auto/tuned.ipynb #41dcddfd
+# %% ../../nbs/source/auto/tuned.ipynb #9a894676
 @dataclass(frozen=True, repr=False)
 class Tuned(Likelihood):
     """A column with the smoothing and weights that `AutoNB` chose, and its pairs."""
@@ -112,6 +112,11 @@ class Tuned(Likelihood):
         cuts, centres = self.grid.cuts, self.centres
         widths = np.diff([2 * centres[0] - cuts[0], *cuts, 2 * centres[-1] - cuts[-1]])
         return np.where(widths > 0, widths, widths.max())
+
+    @property
+    def uncorrected(self) -> "Tuned":
+        """The part of it that can leave a row out."""
+        return replace(self, corrections=())
 
     def estimate(self, counts: Counts, alpha: float) -> Lookup:
         rows, scale = in_rows(counts.table, alpha), self.scale

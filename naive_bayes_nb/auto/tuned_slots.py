@@ -101,7 +101,7 @@ def unpacked(corrections: Packed, number: int, shape: tuple[int, ...]) -> Floats
         raise ValueError(f"a tuned likelihood needs finite corrections of the shape {shape}")
     return table.reshape(shape).astype(np.float64)
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #7f4c3fc2
+# %% ../../nbs/source/auto/tuned_slots.ipynb #002b27fc
 class TunedPair(NamedTuple):
     """The weighted interaction of two columns with these scales."""
 
@@ -109,6 +109,10 @@ class TunedPair(NamedTuple):
     weight: float
     corrections: Packed = ()  # Those of the first column
     number: int = 0  # Which of them are this pair's
+
+    @property
+    def uncorrected(self) -> "TunedPair":
+        return self._replace(corrections=())
 
     def estimate(self, counts: Counts, alpha: float) -> Lookup:
         rows = in_rows(counts.table, alpha)

@@ -39,7 +39,7 @@ def _decisions(
 ) -> Array:
     return actions[cheapest_action(prediction.probabilities(model, table, False, n_jobs), costs)]
 
-# %% ../../nbs/source/estimators/base.ipynb #fa04dcd2
+# %% ../../nbs/source/estimators/base.ipynb #30a4e1af
 class Classifier(Deployable):
     """What any fitted naive Bayes classifier can do."""
 
@@ -163,8 +163,8 @@ class Classifier(Deployable):
 
         Only the counts change. How columns are read stays, with their cuts, and so does all that
         `AutoNB` tuned and what unlabelled rows added. Those saw the row, so with them the result
-        can flatter the model. Only `AutoNB`'s corrections of words are set aside, since they all
-        but remember the row. It takes up to one estimate a row.
+        can flatter the model. But `AutoNB`'s corrections all but remember the row, so they are set
+        aside, and where they matter the result understates it. It takes up to one estimate a row.
 
         Parameters
         ----------

@@ -47,12 +47,13 @@ def _row_by_row(block: Block, factor: Factor, rows: _Rows, scores: Floats) -> No
         factor.with_tally(factor.tally.minus(gone)).add_scores(row, own, [])
         scores[:, one] += own
 
-# %% ../../nbs/source/model/leaving_out.ipynb #046a95cd
+# %% ../../nbs/source/model/leaving_out.ipynb #9af6b984
 def _by_level(block: Block, factor: Factor, rows: _Rows, scores: Floats) -> None:
     reader, table = factor.reader, factor.tally.statistic.table
     are_codes = isinstance(reader, Levels) and reader.reads == "numbers"
     slots, if_unseen = reader.encode(block, []), factor.tally.blank().reader.encode(block, [])
     for part, formula in enumerate(reader.formulas):
+        formula = getattr(formula, "uncorrected", formula)
         own = pd.Index(np.arange(reader.size)[reader.slots(part)])
         counts, levels = table[:, own], own.get_indexer(slots[part])
         stand_ins = own.get_indexer(if_unseen[part])
