@@ -1,6 +1,7 @@
 """Runs of characters: the counts against scikit-learn's, and when AutoNB chooses them."""
 
 import pickle
+import unicodedata
 import uuid
 
 import numpy as np
@@ -51,7 +52,7 @@ def products(n=900, seed=0, repeats=1):
 @example("ΟΔΟΣ İstanbul \t\n Straße\u3000\u3000e\u0301\n", (1, 2))
 def test_terms_are_scikit_learns_and_are_traced_to_their_places(document, sizes):
     expected = CountVectorizer(analyzer="char", ngram_range=sizes).build_analyzer()(document)
-    analyser = CharacterAnalyser(sizes, "")
+    analyser = CharacterAnalyser(sizes, tidy=False)
     assert analyser.terms(Row([document]).strings()).tolist() == [expected]
     terms, places = analyser.placed_terms(document)
     assert terms.tolist() == [expected]
@@ -120,6 +121,18 @@ def test_auto_nb_tells_the_end_of_a_name_from_its_middle():
     names = strings(np.random.default_rng(0), "aelnrst", 7, 1000)
     y = np.array([name.endswith("a") for name in names])
     assert AutoNB().fit(names[:700].tolist(), y[:700]).score(names[700:].tolist(), y[700:]) > 0.98
+
+
+def test_auto_nb_reads_accents_alike_however_they_were_saved():
+    composed = strings(np.random.default_rng(0), "aeéèñnö한", 7, 600).tolist()
+    apart = [unicodedata.normalize("NFD", name) for name in composed]
+    y = [name.endswith(("é", "ñ", "한")) for name in composed]
+    model = AutoNB().fit(composed, y)
+    assert model.score(apart, y) > 0.98
+    expected = model.predict_proba(composed)
+    np.testing.assert_allclose(model.predict_proba(apart), expected)
+    assert AutoNB().fit(apart, y).score(composed, y) > 0.98
+    pd.testing.assert_frame_equal(model.explain(apart).top(0), model.explain(composed).top(0))
 
 
 @pytest.mark.parametrize("repeats", [1, 2])

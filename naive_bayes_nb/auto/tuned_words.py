@@ -96,7 +96,7 @@ def word_evidence(
     bands = 2 * np.searchsorted(BAND_LIMITS, totals.round(6)) + phrases
     return np.log(evidence, out=evidence), bands
 
-# %% ../../nbs/source/auto/tuned_words.ipynb #65cbf27a
+# %% ../../nbs/source/auto/tuned_words.ipynb #49c93f3d
 class RootShares(Reader):
     """Reads a block of counts as root shares, among the columns that have had any."""
 
@@ -136,7 +136,7 @@ class RootShares(Reader):
 class DocumentShares(Documents):
     """Reads documents as the root shares of their terms. It tells the formula about them."""
 
-    padding = " "  # How a name or a code begins and ends says much.
+    tidy = True  # How a name or a code begins and ends says much.
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)

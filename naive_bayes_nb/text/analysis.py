@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Tokenizer', 'Analyser', 'CharacterAnalyser', 'canonical_words']
 
-# %% ../../nbs/source/text/analysis.ipynb #17680fde
+# %% ../../nbs/source/text/analysis.ipynb #433a60e7
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from naive_bayes_nb.text.tokens import (
     select,
     split_characters,
     split_words,
+    tidied,
     word_places,
 )
 
@@ -90,21 +91,23 @@ class Analyser:
             return tokens
         return select(tokens, self.stop_words.find(tokens) < 0)
 
-# %% ../../nbs/source/text/analysis.ipynb #bf33bfd5
+# %% ../../nbs/source/text/analysis.ipynb #78a070d6
 class CharacterAnalyser(NamedTuple):
     """Turns documents into runs of characters. Its methods are those of `Analyser`."""
 
     ngram_range: tuple[int, int]
-    padding: str
+    tidy: bool
 
     def terms(self, documents: pa.LargeStringArray) -> Tokens:
-        return ngrams(split_characters(documents, self.padding), *self.ngram_range, pairs=False)
+        return ngrams(split_characters(documents, self.tidy), *self.ngram_range, pairs=False)
 
-    def placed_terms(self, document: str) -> tuple[Tokens, Offsets]:
-        padded = document and f"{self.padding}{document}{self.padding}"
+    def placed_terms(self, document: str) -> tuple[Tokens, Offsets] | None:
+        padded = tidied(document) if self.tidy else document
+        if document not in padded:
+            return None
         places = character_places(padded)
         pieces = split_characters(pa.array([padded[a:b] for a, b in places], pa.large_string()))
-        spans = (_spans_of(pieces, places) - len(self.padding)).clip(0, len(document))
+        spans = (_spans_of(pieces, places) - self.tidy).clip(0, len(document))
         letters = split_characters(pa.array([padded], pa.large_string()))
         return _placed(ngrams(letters, *self.ngram_range, pairs=False), letters, spans)
 

@@ -49,18 +49,18 @@ def text_options(text: Any) -> dict[str, Any]:
         raise ValueError("analyzer='char' finds no words, so it takes no stop_words or tokenizer")
     return {"ngram_range": _checked_range(text.ngram_range), "stop_words": stop_words}
 
-# %% ../../nbs/source/text/documents.ipynb #014737f8
+# %% ../../nbs/source/text/documents.ipynb #8f545489
 class Documents(Reader):
     """Reads one column of documents as counts of their terms."""
 
     reads, grows = "documents", True
-    padding = ""  # What marks the ends of a document that is read as characters.
+    tidy = False  # Whether a document that is read as characters is tidied first.
 
     def __init__(self, likelihoods: Sequence[Any]) -> None:
         super().__init__(likelihoods)
         (text,) = likelihoods
         self.analyser = (
-            CharacterAnalyser(text.ngram_range, self.padding)
+            CharacterAnalyser(text.ngram_range, self.tidy)
             if text.analyzer == "char"
             else Analyser(text.ngram_range, text.stop_words, text.tokenizer)
         )
