@@ -1,7 +1,9 @@
 """`AutoNB` after `fit`: more rows, new levels, words and classes, forgetting and decay."""
 
 import pickle
+import sqlite3
 from copy import copy
+from dataclasses import replace
 
 import duckdb
 import numpy as np
@@ -107,6 +109,42 @@ def test_a_tuned_class_outlasts_its_rows(model, tuned):
     assert_same(model.partial_fit(X[FIRST][bad], Y[FIRST][bad]), tuned)
 
 
+def corrected_model():
+    """A model of simulated columns that matter in pairs, and its rows."""
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.choice(list("abcde"), (3000, 4)), columns=list("pqrs"))
+    a, b, c, d = (rows[name].map(ord).to_numpy() - ord("a") for name in rows)
+    y = (a * b + c * d > 6).astype(int)
+    model = AutoNB(verbose=False).fit(rows, y)
+    assert any(column.pairs and column.corrections for column in model.features_.values())
+    return model, rows, y
+
+
+def test_a_forgotten_level_is_as_one_never_seen():
+    model, rows, y = corrected_model()
+    gone = (rows["p"] == "e").to_numpy()
+    model.forget(rows[gone], y[gone])
+    unseen = model.predict_proba(rows[:50].assign(p="z"))
+    assert_allclose(model.predict_proba(rows[:50].assign(p="e")), unseen)
+
+
+def test_corrections_put_a_new_class_midway_between_the_old():
+    model, rows, y = corrected_model()
+    model.partial_fit(rows, [2] * len(y))
+    bare = {name: replace(column, corrections=()) for name, column in model.features_.items()}
+    without = NaiveBayes(bare).fit(pd.concat([rows, rows]), [*y, *[2] * len(y)])
+    no, yes, new = (model.predict_log_proba(rows) - without.predict_log_proba(rows)).T
+    assert np.ptp(yes - no) > 1
+    assert_allclose(new, (no + yes) / 2, atol=1e-5)
+
+
+def test_sqlite_runs_a_model_that_reads_no_column():
+    model, database = AutoNB().fit({"x": list("abab")}, [0, 0, 1, 1]), sqlite3.connect(":memory:")
+    assert model.features_ == {"x": "drop"}
+    pd.DataFrame({"x": ["a"]}).to_sql("cases", database)
+    assert database.execute(model.to_sql("cases", dialect="sqlite")).fetchall() == [(0, 0.5, 0.5)]
+
+
 def test_later_dates_teach_only_the_calendar():
     days = pd.date_range("2020-01-01", periods=1400).to_frame(name="day")
     weekend = days.index.day_of_week > 4
@@ -119,7 +157,8 @@ def test_later_dates_teach_only_the_calendar():
 
 def test_the_first_batch_tunes(tuned):
     assert_same(AutoNB(verbose=False).partial_fit(X[FIRST], Y[FIRST]), tuned)
-    model = AutoNB(verbose=False).partial_fit(X[:200], Y[:200], classes=["fair"])
+    with pytest.warns(UserWarning, match="first batch of 200 rows"):
+        model = AutoNB(verbose=False).partial_fit(X[:200], Y[:200], classes=["fair"])
     assert model.classes_.tolist() == ["bad", "fair", "good"] and model.class_count_[1] == 0
 
 

@@ -49,7 +49,7 @@ def _nudge(
                 for slot in slots:
                     table[slot, c] += nudge
 
-# %% ../../nbs/source/auto/corrections.ipynb #c3febadd
+# %% ../../nbs/source/auto/corrections.ipynb #c9123c94
 RESOLUTIONS, N_PASSES, RATE, FEW_TABLES = (CORRECTED_BINS // 2, CORRECTED_BINS), 4, 7.0, 40
 
 
@@ -91,5 +91,6 @@ class Corrections(NamedTuple):
         for k, part in enumerate(self.parts):
             down, across = maps[part[0]], maps[part[-1]]
             both = fine[k, : len(down), : len(across)] + wide[k, down[:, None], across]
+            both -= both.mean(axis=-1, keepdims=True)  # So that a later class, at 0, favours none.
             found[part] = both.transpose(2, 0, 1) if len(part) == 2 else both.diagonal()
         return found

@@ -101,7 +101,7 @@ def unpacked(corrections: Packed, number: int, shape: tuple[int, ...]) -> Floats
         raise ValueError(f"a tuned likelihood needs finite corrections of the shape {shape}")
     return table.reshape(shape).astype(np.float64)
 
-# %% ../../nbs/source/auto/tuned_slots.ipynb #002b27fc
+# %% ../../nbs/source/auto/tuned_slots.ipynb #b4d9881a
 class TunedPair(NamedTuple):
     """The weighted interaction of two columns with these scales."""
 
@@ -122,9 +122,10 @@ class TunedPair(NamedTuple):
             boxes = unpacked(
                 self.corrections, self.number, (len(rows), down.max() + 1, across.max() + 1)
             )
-            table.reshape(-1, SIDE, SIDE)[:, : len(down), : len(across)] += boxes[
-                :, down[:, None], across
-            ]
+            own = np.s_[..., : len(down), : len(across)]
+            seen = rows.any(axis=0).reshape(SIDE, SIDE)[own]
+            filled = np.outer(seen.any(axis=1), seen.any(axis=0))
+            table.reshape(-1, SIDE, SIDE)[own] += boxes[:, down[:, None], across] * filled
         return Lookup(table - table[0], partial(class_shares, rows))
 
 # %% ../../nbs/source/auto/tuned_slots.ipynb #44ff2555

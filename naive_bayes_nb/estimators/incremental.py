@@ -23,7 +23,7 @@ from ..model.priors import Priors
 # %% auto #0
 __all__ = ['Updatable', 'IncrementalClassifier']
 
-# %% ../../nbs/source/estimators/incremental.ipynb #a7350433
+# %% ../../nbs/source/estimators/incremental.ipynb #7b09d983
 class Updatable(Classifier, ABC):
     """A classifier whose counts can change after it is fitted."""
 
@@ -97,6 +97,8 @@ class Updatable(Classifier, ABC):
 
     def forget(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Take learned rows back out, as if they had never been learned.
+
+        Only counts change. Cuts, and all that `AutoNB` tuned, stay as those rows made them.
 
         Parameters
         ----------

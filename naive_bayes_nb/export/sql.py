@@ -187,7 +187,7 @@ def _answers(labels: list[Hashable], dialect: Dialect) -> list[Sql]:
     shares = [dialect.fill(":odds / total", odds=exp.column(f"odds_{c}")) for c in classes]
     return [case(winners, of=exp.column("best")), *shares]
 
-# %% ../../nbs/source/export/sql.ipynb #0b93724a
+# %% ../../nbs/source/export/sql.ipynb #afa2f1fd
 _ODDS = "CASE WHEN :score - best < -700 THEN 0 ELSE EXP(:score - best) END"
 
 
@@ -213,7 +213,7 @@ def model_sql(
     total = chain(exp.Add, [exp.column(name) for name in odds])
 
     kept = {f"keep_{k}": layers.column(name) for k, name in enumerate(keep)}
-    query = _select([], kept | layers.cells or {"nothing": literal(0)}, _table(table))
+    query = _select([], kept | layers.cells or {"unused": literal(0)}, _table(table))
     for values in layers.positions, layers.slots:
         query = _select([exp.Star()], values, _subquery(query, dialect)) if values else query
     carried = [exp.column(name) for name in kept]
