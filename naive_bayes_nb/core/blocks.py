@@ -236,7 +236,7 @@ class Sparse(Matrix):
     def row_cost(self, columns: Index) -> int:
         return len(self.values) // max(self.shape[0], 1) + 1
 
-# %% ../../nbs/source/core/blocks.ipynb #b867d483
+# %% ../../nbs/source/core/blocks.ipynb #8f24e7b8
 LARGEST = 1e100
 _OUTSIDE, _MISSING = 1, 2
 
@@ -260,12 +260,10 @@ def _faults_by_column(cells: Array, low: float) -> int:
 
 def check_numbers(matrix: Matrix, low: float = -LARGEST) -> bool:
     """Refuse huge values, and negative ones if `low` is 0. Return whether any cell is missing."""
-    values = matrix.values
-    faults = (
-        _faults(values.ravel(), low)
-        if values.flags.c_contiguous
-        else _faults_by_column(values, low)
-    )
+    if (values := matrix.values).flags.c_contiguous:
+        faults = _faults(values.ravel(), low)
+    else:
+        faults = _faults_by_column(values, low)
     if faults & _OUTSIDE:
         if (huge := np.abs(values, dtype=np.float64) > LARGEST).any():
             raise matrix.refuse(huge, f"is infinite or too large (the limit is {LARGEST})")

@@ -107,7 +107,7 @@ def _store(path: Path, entry: str, content: bytes) -> None:
                     new.writestr(name, old.read(name))
     _remove_orphans(path.parent)
 
-# %% ../../nbs/source/core/kernel_cache.ipynb #445f126a
+# %% ../../nbs/source/core/kernel_cache.ipynb #c727f127
 class KernelCache(NullCache):
     """Loads and saves one kernel's machine code. It never raises."""
 
@@ -122,9 +122,7 @@ class KernelCache(NullCache):
         return f"{name}/{version}/{_digest(types, codegen.magic_tuple(), checked)}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(
-            target_context
-        )  # Loading needs none of the registries that compiling does.
+        rtsys.initialize(target_context)  # Loading needs no more; a full refresh is slow.
         for path in cache_files():
             with suppress(Exception), ZipFile(path) as archive:
                 if archive.comment == _installation(_package_folder()):

@@ -100,7 +100,7 @@ def _finite(coded: Coded) -> Coded:
                 raise coded.refuse(column, position, f"{level} is infinite")
     return coded
 
-# %% ../../nbs/source/core/levels.ipynb #8667e4ff
+# %% ../../nbs/source/core/levels.ipynb #507f63d4
 class Vocabulary:
     """The slot of each level of each column. Equal values, such as 1 and 1.0, are one level."""
 
@@ -133,9 +133,8 @@ class Vocabulary:
     def _grid_up_to(self, number: int) -> Codes:
         """The grid, with room for this number."""
         if number >= self._grid.shape[1]:
-            self._grid = np.hstack(
-                [self._grid, np.zeros((len(self.known), number + 16), np.uint32)]
-            )
+            more = np.zeros((len(self.known), number + 16), np.uint32)
+            self._grid = np.hstack([self._grid, more])
         return self._grid
 
     def look_up(self, levels: Sequence[Iterable[Hashable]]) -> Codes:
