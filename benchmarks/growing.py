@@ -8,7 +8,6 @@ Then `AutoNB` is tuned on 3,000 rows of a simulated census, or with --data of th
 counts the other training rows in batches of several sizes. Its peer is our own `NaiveBayes`.
 """
 
-import argparse
 import pickle
 import tempfile
 from copy import copy
@@ -21,7 +20,7 @@ from adult import simulated_census, split
 from presets import word_counts
 from sklearn import naive_bayes
 from sklearn.metrics import log_loss
-from timing import race, report
+from timing import parser, race, report
 
 from naive_bayes_nb import AutoNB, MultinomialNB, NaiveBayes, load
 
@@ -92,10 +91,7 @@ def update_accuracy(census):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--save", action="store_true", help="update the benchmarks page's data")
-    parser.add_argument("--data", type=Path, help="a folder that holds tabular/")
-    data, save = (arguments := parser.parse_args()).data, arguments.save
+    data, save = (options := parser(__doc__).parse_args()).data, options.save
     with tempfile.TemporaryDirectory() as folder:
         rows = [row for n_classes in (2, 20) for row in compare(n_classes, Path(folder))]
     report("growing", pd.DataFrame(rows), save)
