@@ -375,7 +375,7 @@ def test_a_matrix_of_counts_is_read_as_its_columns_are(dtype, n_rows):
     assert as_matrix.features_ == NaiveBayes().fit(columns, y).features_
 
 
-@pytest.mark.parametrize("narrow", ["float32", "Float32", "float32[pyarrow]"])
+@pytest.mark.parametrize("narrow", ["float32", "Float32", "float32[pyarrow]", "float64"])
 @pytest.mark.parametrize("columns", [["dose", "code"], ["code", "ward", "day", "dose", "old"]])
 def test_a_frame_of_one_row_keeps_its_types(narrow, columns):
     """As a float64, the first dose would lie above its cut, and the codes would be equal."""

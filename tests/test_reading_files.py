@@ -51,6 +51,20 @@ def write(tmp_path):
     return write
 
 
+@pytest.mark.parametrize("separator", ",;\t")
+def test_names_may_hold_separators_quotes_and_line_breaks(write, separator):
+    header = [f"city{separator} or town", "post\ncode", 'the "note"', "label"]
+    path = write(saved([header, *ROWS], delimiter=separator))
+    assert TableFile(path, ["label"]).names == header
+    assert read(path) == ROWS
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_plain_letters_in_utf_16_are_not_taken_for_ascii(write, encoding):
+    rows = [["Bern", "yes"], ["Basel", "no"]] * 5
+    assert read(write(saved([["city", "label"], *rows]).encode(encoding))) == rows
+
+
 CLEAN = saved()
 WAYS = {
     "clean": CLEAN,

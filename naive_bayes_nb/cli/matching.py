@@ -87,7 +87,7 @@ def locate(model: Model, file: TableFile) -> dict[Hashable, str | None]:
     found = {name: file.find(own) for name, spec, own in used if spec.decided and spec.likelihood}
     return {name: found.get(name) for name in model.names}
 
-# %% ../../nbs/source/cli/matching.ipynb #f3924db0
+# %% ../../nbs/source/cli/matching.ipynb #c974c5ed
 class Questions:
     """Puts a file's rows to a model."""
 
@@ -112,6 +112,7 @@ class Questions:
         sources = self.sources | {(None, name): name for name in others}
         specs = (*self.model.specs, *[ColumnSpec()] * len(others))
         profile = TableProfile(list(sources), {})
-        for number, (rows, _) in enumerate(self.file.batches()):
-            profile += profile_table(rows.table(sources, Spellings()), specs, exact=number == 0)
+        for rows, _ in self.file.batches():
+            table = rows.table(sources, Spellings())
+            profile += profile_table(table, specs, among=rows.numbers[-1])
         return choose_specs(specs, profile, self.file.spellings)[1]

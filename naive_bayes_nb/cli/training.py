@@ -46,7 +46,7 @@ from ..estimators.auto_nb import MIN_GROUPS, AutoNB, tuned_model
 from ..estimators.naive_bayes import NaiveBayes
 from ..model.model import Model
 
-# %% ../../nbs/source/cli/training.ipynb #48de81c6
+# %% ../../nbs/source/cli/training.ipynb #a00ff609
 class Reading(NamedTuple):
     """How to read a file's columns."""
 
@@ -62,15 +62,12 @@ class Trained(NamedTuple):
     how: str = ""  # How the rows were chosen.
 
 
-def _tested(
-    model: Any, examples: Examples, batches: Iterable[Rows], spellings: Spellings
-) -> Answers | None:
-    parts = (examples.split(rows, spellings) for rows in batches)
+def _tested(model: Any, parts: Iterable[tuple[Table, Any]]) -> Answers | None:
     with warnings.catch_warnings(action="ignore"):  # Held-out rows may well hold new values.
         beliefs = [(y, model.predict_proba(X)) for X, y in parts]
     return Classes(model.model_).answers(beliefs) if beliefs else None
 
-# %% ../../nbs/source/cli/training.ipynb #43845cb5
+# %% ../../nbs/source/cli/training.ipynb #31754cdf
 N_SAMPLED = 1024
 _SKIPPED = ColumnSpec(decided=True)
 
@@ -101,7 +98,7 @@ class Profiler:
         for j, name in enumerate(self.examples.columns):
             steady = name in self.trusted and _marks(rows.cells[name]) <= self.trusted[name]
             (whole if steady and not exact else sampled)[j] = _SKIPPED
-        self.profile += profile_table(table, whole, exact=exact)
+        self.profile += profile_table(table, whole, among=self.n_rows)
         if self.trusted:
             few = np.random.default_rng(self.n_rows).integers(n_rows, size=N_SAMPLED)
             weights = np.full(N_SAMPLED, n_rows / N_SAMPLED)
@@ -112,66 +109,63 @@ class Profiler:
         """What the rows so far suggest."""
         return Reading(*choose_specs(self.specs, self.profile, self.examples.file.spellings))
 
-# %% ../../nbs/source/cli/training.ipynb #652049df
-def _read(examples: Examples, rows: Rows, reading: Reading) -> tuple[Table, Any]:
-    X, y = examples.split(rows, reading.spellings)
-    return read_table(X, Schema(examples.columns, reading.specs)), y
-
-
-def _groups(examples: Examples, rows: Rows, reading: Reading) -> tuple[list[str], Array | None]:
+# %% ../../nbs/source/cli/training.ipynb #a9b8f8f4
+def _groups(X: Table, y: Any, specs: Specs) -> tuple[list[str], Array | None]:
     """The columns that show the rows to come in groups, and each row's group, if they do."""
-    batch = read_batch(*_read(examples, rows, reading))
-    if groups := find_groups(batch.table, reading.specs, batch.codes):
-        return [examples.columns[j] for j in groups.columns], groups.codes
+    batch = read_batch(read_table(X, Schema(X.names, specs)), y)
+    if groups := find_groups(batch.table, specs, batch.codes):
+        return [str(X.names[j]) for j in groups.columns], groups.codes
     return [], None
 
-# %% ../../nbs/source/cli/training.ipynb #c90a6e1f
-def _started(examples: Examples, reading: Reading) -> NaiveBayes:
+# %% ../../nbs/source/cli/training.ipynb #b32060f7
+def _started(examples: Examples, specs: Specs) -> NaiveBayes:
     """A `NaiveBayes` that has learned nothing."""
-    check_anything_left(reading.specs, examples.columns)
+    check_anything_left(specs, examples.columns)
     model = NaiveBayes(examples.features or None)
-    model.model_ = Model.start(examples.columns, reading.specs, model.alpha, model.priors)
+    model.model_ = Model.start(examples.columns, specs, model.alpha, model.priors)
     return model
 
 
-def _tuned(examples: Examples, reading: Reading, rows: Rows, split: Split | None) -> AutoNB:
+def _tuned(examples: Examples, specs: Specs, X: Table, y: Any, split: Split | None) -> AutoNB:
     """An `AutoNB` of these rows."""
     model, groups = AutoNB(examples.features or None), None
     if split and split.groups is not None:
-        groups = split.groups[split.numbers.searchsorted(rows.numbers)]
+        groups = split.groups[split.numbers.searchsorted(np.asarray(X.kept))]
         groups = groups if len(np.unique(groups)) >= MIN_GROUPS else None
-    table, y = _read(examples, rows, reading)
-    model.model_ = tuned_model(model, table, y, groups=groups, specs=reading.specs)
+    table = read_table(X, Schema(X.names, specs))
+    model.model_ = tuned_model(model, table, y, groups=groups, specs=specs)
     return model
 
-# %% ../../nbs/source/cli/training.ipynb #5d33f05b
+# %% ../../nbs/source/cli/training.ipynb #35cd4039
 def _train_on(rows: Rows, examples: Examples, plain: bool, split: Split | None) -> Trained:
     labels = rows.cells[examples.target]
     if len(labels.unique()) > max(20, len(labels) / 2):
         raise ValueError(f"column {examples.target!r} has a new label in most rows")
     unnamed = [name for name in examples.columns if name not in examples.features]
     rows = with_numbers(rows, unnamed, examples.file.spellings)
-    table, _ = examples.split(rows, examples.file.spellings)
-    specs, table = decide(read_features(examples.features, examples.columns), table, None)
-    reading = Reading(specs, table.spellings)
+    X, _ = examples.split(rows, examples.file.spellings)
+    specs, table = decide(read_features(examples.features, examples.columns), X, None)
+    X.spellings = table.spellings
 
-    def fit(rows: Rows) -> Any:
+    def part(chosen: Array) -> tuple[Table, Any]:
+        return X.take(np.flatnonzero(chosen)), labels.filter(chosen)
+
+    def fit(X: Table, y: Any) -> Any:
         if plain:
-            return _started(examples, reading).partial_fit(*examples.split(rows, reading.spellings))
-        return _tuned(examples, reading, rows, split)
+            return _started(examples, specs).partial_fit(X, y)
+        return _tuned(examples, specs, X, y, split)
 
-    model = fit(rows)
+    model = fit(X, labels)
     if split is None:
-        columns, groups = _groups(examples, rows, reading)
+        columns, groups = _groups(X, labels, specs)
         split = Split(rows.numbers, choose_held_out(labels, groups), in_groups(columns))
     if not split.held.any():
         return Trained(model)
     with warnings.catch_warnings(action="ignore"):  # The model that is kept gave them all.
-        trial = fit(rows.where(~split.held))
-    answers = _tested(trial, examples, split.held_out([rows]), reading.spellings)
-    return Trained(model, answers, split.how)
+        trial = fit(*part(~split.held))
+    return Trained(model, _tested(trial, [part(split.held)]), split.how)
 
-# %% ../../nbs/source/cli/training.ipynb #2d47d80d
+# %% ../../nbs/source/cli/training.ipynb #4ee9f869
 SAMPLE_BYTES = 2**24
 
 
@@ -193,20 +187,21 @@ def _joined(batches: Iterable[Rows]) -> Iterator[Rows]:
 
 def _reservoir(examples: Examples, reading: Reading, start: Rows) -> Reservoir:
     """What holds rows out of a stream. Its rows at the `start` show whether it has groups."""
-    return Reservoir(min(MOST_HELD_OUT, len(start.numbers)), _groups(examples, start, reading)[0])
+    columns, _ = _groups(*examples.split(start, reading.spellings), reading.specs)
+    return Reservoir(min(MOST_HELD_OUT, len(start.numbers)), columns)
 
 
 def _learn(
     model: Any, batches: Iterable[Rows], examples: Examples, reading: Reading, by: Split | Reservoir
 ) -> Trained:
-    def learned(batches: Iterable[Rows]) -> Iterator[Rows]:
+    def learned(batches: Iterable[Rows]) -> Iterator[tuple[Table, Any]]:
         for rows in ahead(rows for rows in batches if len(rows.numbers)):
-            model.partial_fit(*examples.split(rows, reading.spellings))
-            yield rows
+            model.partial_fit(*(part := examples.split(rows, reading.spellings)))
+            yield part
 
     deque(learned(by.sift(batches)), maxlen=0)
     held = learned(by.held_out(_joined(examples)))
-    return Trained(model, _tested(copy(model), examples, held, reading.spellings), by.how)
+    return Trained(model, _tested(copy(model), held), by.how)
 
 # %% ../../nbs/source/cli/training.ipynb #d170e39b
 def _nearly(ours: Any, theirs: Any) -> bool:
@@ -225,7 +220,7 @@ def _serves(ours: ColumnSpec, theirs: ColumnSpec, sampled: bool) -> bool:
         return all(map(_nearly, vars(ours.likelihood).values(), vars(theirs.likelihood).values()))
     return ours.likelihood == theirs.likelihood
 
-# %% ../../nbs/source/cli/training.ipynb #91201035
+# %% ../../nbs/source/cli/training.ipynb #b02e9aec
 def _in_one_pass(
     start: Rows, later: Iterable[Rows], examples: Examples, profiler: Profiler
 ) -> Trained | None:
@@ -235,7 +230,7 @@ def _in_one_pass(
         return None
     profiler.trust(start, hoped.specs)
     batches, by = chain([start], later), _reservoir(examples, hoped, start)
-    trained = _learn(_started(examples, hoped), batches, examples, hoped, by)
+    trained = _learn(_started(examples, hoped.specs), batches, examples, hoped, by)
     reading, sampled = profiler.reading(), profiler.n_rows > EXACT_ROWS
     pairs = list(zip(hoped.specs, reading.specs, strict=True))
     if reading.spellings != hoped.spellings or not all(_serves(*pair, sampled) for pair in pairs):
@@ -244,7 +239,7 @@ def _in_one_pass(
     trained.model.model_ = trained.model.model_.with_specs(tuple(specs))
     return trained
 
-# %% ../../nbs/source/cli/training.ipynb #92df4df2
+# %% ../../nbs/source/cli/training.ipynb #d0805c19
 TUNED_BATCHES = 4  # How many of them `AutoNB` may keep in memory.
 
 
@@ -271,8 +266,9 @@ def train(examples: Examples, plain: bool, split: Split | None = None) -> Traine
     reading = profiler.reading()
     by = split or _reservoir(examples, reading, start)
     if plain:
-        return _learn(_started(examples, reading), _joined(examples), examples, reading, by)
+        return _learn(_started(examples, reading.specs), _joined(examples), examples, reading, by)
     (rows,) = sample.kept
-    model = _tuned(examples, reading, rows.where(~by.may_hold(rows)), split)
+    X, y = examples.split(rows.where(~by.may_hold(rows)), reading.spellings)
+    model = _tuned(examples, reading.specs, X, y, split)
     model.model_ = model.model_.blank()
     return _learn(model, _joined(examples), examples, reading, by)

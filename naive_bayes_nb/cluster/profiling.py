@@ -38,13 +38,15 @@ from ..data.tables import Schema, match_table
 from ..likelihoods.binned import Binned
 from ..model.model import Model
 
-# %% ../../nbs/source/cluster/profiling.ipynb #05445e8d
+# %% ../../nbs/source/cluster/profiling.ipynb #c8acd47d
 def _profile(schema: Schema, n_partitions: int, _: int, rows: Any, weight: Any) -> TableProfile:
     table = match_table(rows, schema)
     n_rows = table.block.shape[0]
-    batch = read_batch(table, np.zeros(n_rows, bool), weight)
-    exact = n_rows * n_partitions <= 16 * EXACT_ROWS
-    profile = profile_table(batch.table, schema.specs, batch.weights, exact=exact)
+    if weight is not None:
+        batch = read_batch(table, np.zeros(n_rows, bool), weight)
+        table, weight = batch.table, batch.weights
+    among = n_rows * n_partitions if n_rows * n_partitions > 16 * EXACT_ROWS else 0
+    profile = profile_table(table, schema.specs, weight, among=among)
     for j, column in profile.columns.items():  # Dask leaves a placeholder in empty partitions.
         levels = tuple(level for level in column.levels if level != UNKNOWN_CATEGORIES)
         profile.columns[j] = replace(column, levels=levels).bounded()

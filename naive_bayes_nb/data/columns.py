@@ -238,7 +238,7 @@ def _cell_cost(column: Column) -> int:
         size = sum(len(cell) for cell in cells if isinstance(cell, str)) // len(cells)
     return int(size) if size > 32 else 1
 
-# %% ../../nbs/source/data/columns.ipynb #985861a3
+# %% ../../nbs/source/data/columns.ipynb #8ffe3436
 def declared_levels(column: Column) -> tuple[Hashable, ...]:
     """The levels that the column's type lists, whether or not they occur."""
     if not isinstance(column, pd.Categorical):
@@ -252,6 +252,15 @@ def _number_type(column: Column) -> Any:
     return np.asarray(column[:0]).dtype
 
 
+def _scratch(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """An empty array. One of a block's size comes from Arrow's pool, which reuses its pages.
+
+    NumPy's are mapped afresh each time in a Dask worker, which costs more than filling them.
+    """
+    size = shape[0] * shape[1] * dtype.itemsize
+    return np.ndarray(shape, dtype, pa.allocate_buffer(size) if 2**17 <= size < 2**22 else None)
+
+# %% ../../nbs/source/data/columns.ipynb #9c723e80
 class Columns(Block):
     """Columns of equal length, each of its own type."""
 
@@ -275,7 +284,11 @@ class Columns(Block):
 
     def numbers(self) -> Array:
         columns = self.convert(to_numbers)
-        return np.array(columns, None if len({c.dtype for c in columns}) == 1 else np.float64).T
+        types = {column.dtype for column in columns}
+        cells = _scratch(self.shape[::-1], types.pop() if len(types) == 1 else np.dtype(float))
+        for j, column in enumerate(columns):
+            cells[j] = column
+        return cells.T
 
     def levels(self) -> Coded:
         return Coded.join(self.convert(to_levels))

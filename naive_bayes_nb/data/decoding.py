@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['BLOCK', 'LONGEST_ROW', 'find_encoding', 'open_text', 'check_length', 'read_lines']
 
-# %% ../../nbs/source/data/decoding.ipynb #a95f1971
+# %% ../../nbs/source/data/decoding.ipynb #63be8c79
 import gzip
 import io
 import re
@@ -13,11 +13,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
-import chardet
-
 from .headers import plain_name
 
-# %% ../../nbs/source/data/decoding.ipynb #ce6abc6b
+# %% ../../nbs/source/data/decoding.ipynb #a55dc3f8
 BLOCK = 2**21  # Characters read at a time. Memory for more would be mapped afresh each time.
 LONGEST_ROW = 2**26  # In bytes of UTF-8.
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -51,6 +49,10 @@ def find_encoding(path: Path, known: Iterable[str] = ()) -> str:
     """The encoding of a text file, which is likely to hold some of the `known` strings."""
     with path.open("rb") as stored:
         start = _unzipped(path, stored).read(2 * BLOCK)
+    if start.isascii() and b"\0" not in start:  # UTF-16 and UTF-32 hold zeros.
+        return "utf-8"
+    import chardet  # It is slow to load.
+
     words = _words_beyond_ascii(" ".join(text for text in known if not text.isascii()))
     offered = _spelling_most(words, start) if words else _ENCODINGS
     found = chardet.detect(

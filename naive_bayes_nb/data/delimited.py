@@ -19,7 +19,7 @@ import pyarrow.csv
 from .decoding import check_length
 from .headers import TOP_ROWS, count_names, find_header
 
-# %% ../../nbs/source/data/delimited.ipynb #d65229b0
+# %% ../../nbs/source/data/delimited.ipynb #e44094b8
 def _quotes_pair_up(lines: bytes, separator: str) -> bool:
     """Whether the quotes open and close cells by turns: the usual case, and quick to check."""
     content = np.frombuffer(lines, np.uint8)
@@ -56,8 +56,8 @@ class Dialect:
         """Whether no later line could make a record of what `split` left over."""
         return bool(rest and self.split(b'"\n', rest)[1])
 
-    def parse(self, records: bytes, width: int) -> tuple[pa.Table, list[Any]]:
-        """The rows that have `width` cells, and Arrow's account of each other row."""
+    def parse(self, records: bytes, width: int, whole: bool = True) -> tuple[pa.Table, list[Any]]:
+        """The rows of `width` cells, `whole` or the first cell, and Arrow's account of the rest."""
         names, others = list(map(str, range(width))), []
 
         def set_aside(row: Any) -> str:
@@ -79,6 +79,7 @@ class Dialect:
             pyarrow.csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(names, pa.string()),
+                include_columns=[] if whole else names[:1],
                 null_values=[""],
                 strings_can_be_null=True,
             ),
@@ -89,19 +90,18 @@ class Dialect:
         """Those of the rows that `parse` set aside which are not blank."""
         return [row for row in rows if row.text.strip(f" \t\xa0\x1a{self.separator}")]
 
-# %% ../../nbs/source/data/delimited.ipynb #34c1e1d5
+# %% ../../nbs/source/data/delimited.ipynb #6054038a
 def _top_rows(sample: bytes, dialect: Dialect) -> list[list[str]]:
     """The first rows, however ragged."""
     start = b"".join(io.BytesIO(sample).readlines(2**19))  # Few rows, if they are very wide.
     lines = b"".join(start.splitlines(keepends=True)[: 20 * TOP_ROWS])
     single, wider = dialect.parse(b"".join(dialect.split(lines)), 1)
     rows = [[cell or ""] for cell in single[0].to_pylist()]
-    wider = [row for row in wider if row.number <= TOP_ROWS]
-    width = max((row.actual_columns for row in wider), default=1)
-    filled = "".join(f"{r.text}{dialect.separator * (width - r.actual_columns)}\n" for r in wider)
-    columns = dialect.parse(filled.encode(), width)[0].to_pydict().values()
-    for row, cells in zip(wider, zip(*columns, strict=True), strict=False):
-        rows.insert(row.number - 1, [cell or "" for cell in cells[: row.actual_columns]])
+    # With separators and line breaks swapped, a row is one column, which is far quicker to parse.
+    swap = str.maketrans(f"{dialect.separator}\n", f"\n{dialect.separator}")
+    for row in wider[:TOP_ROWS]:
+        column = dialect.parse(f"{row.text.translate(swap)}\n".encode(), 1)[0][0]
+        rows.insert(row.number - 1, [(cell or "").translate(swap) for cell in column.to_pylist()])
     return rows[:TOP_ROWS]
 
 
@@ -126,7 +126,7 @@ def _heading(
     above = "".join(f"{' '.join(row)} \n" for row in top[: position + 1])
     return Heading(dialect, header, position, len(above.encode().splitlines()))
 
-# %% ../../nbs/source/data/delimited.ipynb #ef20e980
+# %% ../../nbs/source/data/delimited.ipynb #6a37cc4b
 SNIFFED_LINES = 5000
 SEPARATORS = "\x1f\t;,|"  # No text holds the first, a control code: it reads a single column.
 
@@ -160,7 +160,7 @@ def sniff(
         dialect, header, _, n_lines = heading
         records, rest = dialect.split(b"".join(lines[n_lines:SNIFFED_LINES]))
         broken = bool(rest) if is_whole else dialect.is_broken(rest)
-        table, others = dialect.parse(records + rest * broken, len(header))
+        table, others = dialect.parse(records + rest * broken, len(header), whole=False)
         n_ragged = len(dialect.ragged(others))
         n_columns = sum(map(bool, header)) or len(header)  # Those with names, if any have.
         is_table = n_columns > 1 and n_ragged <= len(table)

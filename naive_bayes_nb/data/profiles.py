@@ -117,7 +117,7 @@ def _with_telling_cells(sample: ValueCounts, cells: Values, weights: Floats | No
         n_distinct = max(len(cells) - repeats, n_distinct)
     return replace(both, n_cells=len(cells), n_distinct=n_distinct)
 
-# %% ../../nbs/source/data/profiles.ipynb #78e5cf7f
+# %% ../../nbs/source/data/profiles.ipynb #a744ff7e
 def _is_enough(sample: ValueCounts, large: bool) -> bool:
     """Whether a sample of words settles what they are."""
     values = sample.values
@@ -128,20 +128,21 @@ def _is_enough(sample: ValueCounts, large: bool) -> bool:
     return large and not (varied and pc.any(pc.match_substring_regex(values, r"[\W_]")).as_py())
 
 
-def _shows_shape(sample: ValueCounts, column: Column) -> bool:
+def _shows_shape(sample: ValueCounts, column: Column, n_rows: int) -> bool:
     """Whether a sample of a large column of numbers settles its shape, or must do."""
     if len(sample.values) <= 2:
         return stored_role(column) is not None and {*sample.values.tolist()} <= {0, 1}
-    if not EXACT_ROWS < len(column) <= SHAPED_ROWS:
+    if not EXACT_ROWS < len(column) <= n_rows <= SHAPED_ROWS:
         return True
     cells = to_numbers(column)
     sample += ValueCounts.of(np.array([np.fmin.reduce(cells), np.fmax.reduce(cells)], np.float64))
     values = sample.values.astype(np.float64).clip(-LARGEST, LARGEST)
     return not why_no_bell(values, sample.weights, margin=1.3)
 
-# %% ../../nbs/source/data/profiles.ipynb #f0851f68
-def _from_sample(column: Column, weights: Floats | None, large: bool) -> CountsByType | None:
-    """Counts that stand for the column; or None, if all its cells must be counted."""
+# %% ../../nbs/source/data/profiles.ipynb #89659bd7
+def _from_sample(column: Column, weights: Floats | None, n_rows: int) -> CountsByType | None:
+    """Counts that stand for this part of `n_rows`; or None, if all its cells must be counted."""
+    large = n_rows > EXACT_ROWS
     few = None if weights is None else weights[spread_rows(len(column), SAMPLE_ROWS)]
     samples = _counted(sample_rows(column, SAMPLE_ROWS), few)
     if len(samples) != 1:
@@ -154,7 +155,7 @@ def _from_sample(column: Column, weights: Floats | None, large: bool) -> CountsB
     varied = _hardly_repeats(sample, n_cells := round(sample.n_cells * scale))
     if isinstance(values, np.ndarray):
         in_doubt = role == Role.NUMBER and varied and (values == np.floor(values)).all()
-        enough = large and _shows_shape(scaled, column)
+        enough = large and _shows_shape(scaled, column, n_rows)
     else:
         figures = fit_spellings(values, None).readable > 0
         in_doubt = figures or (varied and not is_prose(values, sample.n_cells))
@@ -166,11 +167,11 @@ def _from_sample(column: Column, weights: Floats | None, large: bool) -> CountsB
     return None
 
 
-def _counts(column: Column, weights: Floats | None, large: bool) -> CountsByType:
+def _counts(column: Column, weights: Floats | None, n_rows: int) -> CountsByType:
     is_light = stored_role(column) or (isinstance(column, ARROW) and column.nbytes < 2**18)
-    if len(column) > SAMPLE_ROWS and (large or not is_light):
+    if len(column) > SAMPLE_ROWS and (n_rows > EXACT_ROWS or not is_light):
         with suppress(CellError):  # Counting all will name the cell's true row.
-            if counts := _from_sample(column, weights, large):
+            if counts := _from_sample(column, weights, n_rows):
                 return counts
     return _counted(column, weights)
 
@@ -192,9 +193,9 @@ def _with_third_value(table: Table, positions: Array) -> list[int]:
             found |= (other & (cells == cells)).any(axis=0)
     return list(positions[found].tolist())
 
-# %% ../../nbs/source/data/profiles.ipynb #233bbb0f
+# %% ../../nbs/source/data/profiles.ipynb #0cfc9320
 def _profile(
-    column: Column, spec: ColumnSpec, weights: Floats | None, large: bool
+    column: Column, spec: ColumnSpec, weights: Floats | None, n_rows: int
 ) -> ColumnProfile:
     categorical = isinstance(column, pd.Categorical) or (
         isinstance(column, ARROW) and pa.types.is_dictionary(column.type)
@@ -202,9 +203,10 @@ def _profile(
     if spec.needs_values and spec.likelihood is not None:
         counts = _counted(column, weights)
     elif spec.needs_values:
-        counts = {role: part.bounded() for role, part in _counts(column, weights, large).items()}
+        counts = {role: part.bounded() for role, part in _counts(column, weights, n_rows).items()}
     else:
-        counts = _counts(column, weights, True) if spec.reads_numbers or kind_of(spec) else {}
+        n_rows = max(n_rows, EXACT_ROWS + 1)  # A sample will do.
+        counts = _counts(column, weights, n_rows) if spec.reads_numbers or kind_of(spec) else {}
     return ColumnProfile(counts, declared_levels(column), categorical)
 
 
@@ -237,16 +239,16 @@ def _column_getter(block: Block) -> Callable[[int], Column]:
         return lambda j: by_column()[:, [j]].toarray()[:, 0]
     return block.numbers().T.__getitem__
 
-# %% ../../nbs/source/data/profiles.ipynb #2e097e37
+# %% ../../nbs/source/data/profiles.ipynb #2c5ec298
 def profile_table(
-    table: Table, specs: Sequence[ColumnSpec], weights: Floats | None = None, *, exact: bool = True
+    table: Table, specs: Sequence[ColumnSpec], weights: Floats | None = None, *, among: int = 0
 ) -> TableProfile:
     """Profile the columns that the `specs` leave open, and any that hold numbers as text.
 
-    Unless `exact`, even a small table is sampled, as suits one chunk among many.
+    One chunk `among` many rows is sampled as the whole would be, however small it is.
     """
     block, column_at = table.block, _column_getter(table.block)
-    large = not exact or block.shape[0] > EXACT_ROWS
+    n_rows = max(block.shape[0], among)
     columns: dict[int, ColumnProfile] = {}
     for j, column in enumerate(block.columns if isinstance(block, Columns) else ()):
         if (role := stored_role(column)) in (Role.DATE, Role.DURATION) and specs[j].named:
@@ -254,12 +256,13 @@ def profile_table(
     for j in columns_in_doubt(table, specs):
         column = column_at(j)
         try:
-            columns[j] = _profile(column, specs[j], weights, large)
+            columns[j] = _profile(column, specs[j], weights, n_rows)
         except CellError as error:
             if specs[j].likelihood or not specs[j].decided:  # A dropped column may hold anything.
                 row = table.row_name(ALL, error.row)
                 raise CellError(row, table.names[j], error.problem, error.remedy) from None
-    flags = [j for j in columns if large and _looks_like_flags(column_at(j), columns[j])]
+    sampled = columns if n_rows > EXACT_ROWS else ()
+    flags = [j for j in sampled if _looks_like_flags(column_at(j), columns[j])]
     for j in _with_third_value(table, np.array(flags)) if flags else ():
         columns[j] = replace(columns[j], counts=_counted(column_at(j), weights)).bounded()
     return TableProfile(table.names, columns, table.documents, _is_matrix(table))

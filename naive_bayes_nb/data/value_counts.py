@@ -51,7 +51,7 @@ def _join(first: Values, second: Values) -> Values:
     join = np.concatenate if isinstance(first, np.ndarray) else pa.concat_arrays
     return join([first, second])
 
-# %% ../../nbs/source/data/value_counts.ipynb #32f4ce6b
+# %% ../../nbs/source/data/value_counts.ipynb #64ff2a25
 @dataclass(frozen=True, slots=True)
 class ValueCounts:
     """Distinct numbers in increasing order, or distinct strings, and the weight of each."""
@@ -65,6 +65,7 @@ class ValueCounts:
     def of(cls, cells: Values, weights: Floats | None = None, sort: Any = None) -> "ValueCounts":
         """Count the cells that are not missing."""
         cells, weights = known_cells(cells, weights)
+        totals: Array
         if not isinstance(cells, np.ndarray):
             encoded = cells.dictionary_encode()
             values, totals = encoded.dictionary, np.bincount(encoded.indices.to_numpy(), weights)
@@ -75,9 +76,11 @@ class ValueCounts:
         elif weights is None:
             values, totals = np.unique(cells, return_counts=True)
         else:
-            cells = cells[order := cells.argsort(kind=sort)]
-            starts = np.flatnonzero(np.append(len(cells) > 0, cells[1:] != cells[:-1]))
-            values, totals = cells[starts], np.add.reduceat(weights[order], starts)
+            order = cells.argsort(kind=sort)
+            values, totals = cells.take(order), weights.take(order)
+            if not (is_new := values[1:] != values[:-1]).all():
+                starts = np.flatnonzero(np.append(True, is_new))
+                values, totals = values[starts], np.add.reduceat(totals, starts)
         return cls(values, totals.astype(np.float64), len(cells), len(values))
 
     def __add__(self, other: "ValueCounts") -> "ValueCounts":
