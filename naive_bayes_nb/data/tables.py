@@ -190,7 +190,7 @@ def _sparse_block(frame: pd.DataFrame, names: Names) -> Sparse:
     parts = np.concatenate(values), np.concatenate(rows), np.cumsum([0, *map(len, rows)])
     return Sparse.of(sparse.csc_array(parts, (len(frame), len(names))).tocsr())
 
-# %% ../../nbs/source/data/tables.ipynb #f370eec3
+# %% ../../nbs/source/data/tables.ipynb #03a3949a
 def _from_row(values: Sequence[Any], names: Names, index: Any = None) -> Table:
     if (types := set(map(type, values))) <= PLAIN_TYPES:
         return Table(Row(values, str in types), names, index)
@@ -200,15 +200,15 @@ def _from_row(values: Sequence[Any], names: Names, index: Any = None) -> Table:
 _PLAIN_DTYPES = frozenset(map(np.dtype, "?bBhHiIqd"))  # Python's own numbers stand for these.
 
 
-def _only_row(frame: pd.DataFrame) -> list[Any] | None:
+def _only_row(frame: pd.DataFrame, expect_numbers: bool) -> list[Any] | None:
     """The cells of a frame of one row, if pandas can hand them over with their types."""
     try:
-        row = frame.iloc[0].values
+        row = None if expect_numbers else frame.iloc[0].values
     except pa.ArrowInvalid:
         return None
-    if row.dtype.kind != "O":  # In `row`, numbers of several types have become one.
+    if row is None or row.dtype.kind != "O":  # In `row`, numbers of several types become one.
         is_plain = _PLAIN_DTYPES.issuperset(frame.dtypes.values)
-        return list(frame.to_numpy(object)[0]) if is_plain else None
+        return [*frame.to_numpy(object).flat] if is_plain else None
     cells: list[Any] = row.tolist()
     was_arrow = [cell for cell in cells if type(cell) is float and cell == cell]
     return None if was_arrow else cells  # Arrow hands over a float32 as a plain float.
@@ -216,12 +216,13 @@ def _only_row(frame: pd.DataFrame) -> list[Any] | None:
 
 def _from_pandas(frame: pd.DataFrame, schema: Schema | None) -> Table:
     offered = frame.columns.tolist()
-    if len(frame) == 1 and schema and not schema.learning and (cells := _only_row(frame)):
+    if len(frame) == 1 and schema and not schema.learning:
         names = offered if offered == schema.names else _wanted(offered, schema)
-        if names != offered:
-            by_name: dict[Hashable, Any] = dict(zip(offered, cells, strict=True))
-            cells = [by_name.get(name) for name in names]
-        return _from_row(cells, names, frame.index)
+        if cells := _only_row(frame, len(schema.conversion.positions) == len(offered)):
+            if names != offered:
+                by_name: dict[Hashable, Any] = dict(zip(offered, cells, strict=True))
+                cells = [by_name.get(name) for name in names]
+            return _from_row(cells, names, frame.index)
     if _is_one_array(frame) and _wanted(offered, schema) == offered:
         return Table(Dense(frame.to_numpy()), offered, frame.index)
     if _is_sparse(frame):
