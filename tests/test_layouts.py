@@ -56,6 +56,43 @@ def test_a_bad_cell_is_found(layout, value, problem):
             call(layout(bad))
 
 
+@pytest.fixture
+def tall_blocks(monkeypatch):
+    """Several blocks to a thread, each tall enough to be counted before it is checked."""
+    monkeypatch.setattr("naive_bayes_nb.core.kernels.BLOCK_CELLS", 2**15)
+
+
+@each_layout
+@pytest.mark.parametrize("model", [ours.GaussianNB, ours.MultinomialNB])
+@pytest.mark.parametrize("value", [np.inf, -np.inf, 1.01e100])
+def test_a_huge_cell_is_found_whatever_its_weight(tall_blocks, layout, model, value):
+    bad, weights = X.copy(), WEIGHTS.copy()
+    bad[2000, 50], weights[2000] = value, 1e-200
+    with np.errstate(over="ignore"):
+        bad = layout(bad)
+    with pytest.raises(ValueError, match=r"column 50, row 2000: .* is infinite or too large"):
+        model().fit(bad, Y, weights)
+
+
+@each_layout
+@pytest.mark.parametrize("gap_at", [[], [2000]])
+def test_a_block_is_counted_once_with_or_without_a_gap(tall_blocks, layout, gap_at):
+    cells = X.copy()
+    cells[gap_at, 7] = np.nan
+    by_class = pd.DataFrame(cells).groupby(Y)
+    counts, curves = (m().fit(layout(cells), Y) for m in (ours.MultinomialNB, ours.GaussianNB))
+    assert_allclose(counts.feature_count_, by_class.sum(), rtol=0)
+    assert_allclose(curves.theta_, by_class.mean(), rtol=1e-12)
+    assert_allclose(curves.var_, by_class.var(ddof=0), rtol=1e-12)
+
+
+@pytest.mark.parametrize("n_classes", [2, 7, 8])
+def test_many_sparse_rows_of_few_classes(n_classes):
+    cells, y = sparse.csr_array(X), Y % n_classes
+    expected = theirs.MultinomialNB().fit(cells, y).predict_proba(cells)
+    assert_allclose(ours.MultinomialNB().fit(cells, y).predict_proba(cells), expected, atol=1e-11)
+
+
 @pytest.mark.parametrize("gap_at", [None, 0, 29_999])
 def test_a_long_table_keeps_its_variance_far_from_zero(gap_at):
     noise, y = np.random.default_rng(1).integers(100, size=(30_000, 20)) / 64, np.arange(30_000) % 3

@@ -91,14 +91,15 @@ def one_blas_thread() -> Iterator[None]:
             if not _blas_holders:
                 _blas_limit.close()
 
-# %% ../../nbs/source/core/kernels.ipynb #0169e044
+# %% ../../nbs/source/core/kernels.ipynb #d73e26fb
 BLOCK_CELLS = 2**18
 
 
 def row_shards(n_rows: int, row_cost: int, n_jobs: int | None = None) -> list[list[slice]]:
     """Cut rows of `row_cost` cells each into blocks, and deal one run of blocks to each thread."""
+    cells = BLOCK_CELLS * (2 if n_rows * row_cost > 32 * BLOCK_CELLS else 1)
     # Arrays whose rows lie a power of two apart compete for the same places in the cache.
-    step = max(16, BLOCK_CELLS // max(row_cost, 1) | 8)
+    step = max(16, cells // max(row_cost, 1) | 8)
     if n_rows <= step:
         return [[slice(0, n_rows)]]
     blocks = [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['SKIPPED', 'plain_form', 'by_plain_form', 'Vocabulary', 'Levels']
 
-# %% ../../nbs/source/core/levels.ipynb #208d456f
+# %% ../../nbs/source/core/levels.ipynb #4a20485b
 import math
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
+from itertools import chain
 from numbers import Real
 from typing import Any, Self
 
@@ -100,7 +101,7 @@ def _finite(coded: Coded) -> Coded:
                 raise coded.refuse(column, position, f"{level} is infinite")
     return coded
 
-# %% ../../nbs/source/core/levels.ipynb #507f63d4
+# %% ../../nbs/source/core/levels.ipynb #d0882e12
 class Vocabulary:
     """The slot of each level of each column. Equal values, such as 1 and 1.0, are one level."""
 
@@ -140,7 +141,8 @@ class Vocabulary:
     def look_up(self, levels: Sequence[Iterable[Hashable]]) -> Codes:
         """The slots of each column's `levels`, joined."""
         pairs = zip(self.known, levels, strict=True)
-        return np.array([known[level] for known, values in pairs for level in values], np.uint32)
+        slots = (map(known.__getitem__, values) for known, values in pairs)
+        return np.fromiter(chain.from_iterable(slots), np.uint32)
 
     def read_grid(self, cells: Array) -> Codes | None:
         """The (columns, rows) slots of a matrix of numbers, if the grid has them all."""
@@ -169,7 +171,7 @@ class Vocabulary:
                 unseen.append(Unseen(column, int(sizes.sum()), examples, whole))
             start += len(values)
 
-# %% ../../nbs/source/core/levels.ipynb #2f0aa0bd
+# %% ../../nbs/source/core/levels.ipynb #ed927969
 class Levels(Vocabulary, Reader):
     """Reads cells as levels, starting from those that each likelihood declares as `levels`."""
 
@@ -215,7 +217,7 @@ class Levels(Vocabulary, Reader):
         if wanted is not None:
             theirs = [_Slots({v: s for v, s in known.items() if wanted[s]}) for known in theirs]
         self.extend(theirs)
-        return self.look_up(theirs), np.array([s for known in theirs for s in known.values()], int)
+        return self.look_up(theirs), np.fromiter(chain(*map(dict.values, theirs)), int)
 
     def state(self) -> tuple[State, Index]:
         return {"levels": [list(known) for known in self.known]}, self.look_up(self.known)

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Four', 'Coefficients']
 
-# %% ../../nbs/source/core/products.ipynb #b782fa09
+# %% ../../nbs/source/core/products.ipynb #35aa7f9b
+from collections.abc import Sized
 from functools import cached_property
 
 import numpy as np
@@ -13,29 +14,32 @@ import numpy as np
 from .blocks import Matrix, Sparse, row_major
 from .kernels import Array, Floats, kernel, summing_kernel
 
-# %% ../../nbs/source/core/products.ipynb #930ceee4
+# %% ../../nbs/source/core/products.ipynb #ff0ff9f4
 @kernel
 def _score_sparse(
-    values: Array, indices: Array, indptr: Array, table: Floats, scores: Floats
+    values: Array, indices: Array, indptr: Array, table: Floats, scores: Floats, few: Sized
 ) -> None:
-    sums, at = np.empty(table.shape[1]), np.uintp
+    """`few` is a tuple with an item for each class, or with none."""
+    n_classes, at = len(few) or table.shape[1], np.uintp
+    sums = np.zeros(n_classes)
     for row in range(len(indptr) - 1):
-        sums[:] = 0
         start, stop = indptr[row], indptr[row + 1]
         leftover = stop - (stop - start) % 4
         for p in range(start, leftover, 4):
             x0, x1, x2, x3 = values[at(p)], values[at(p + 1)], values[at(p + 2)], values[at(p + 3)]
             j0, j1 = at(indices[at(p)]), at(indices[at(p + 1)])
             j2, j3 = at(indices[at(p + 2)]), at(indices[at(p + 3)])
-            for c in range(len(sums)):
+            for c in range(n_classes):
                 sums[c] += (
                     x0 * table[j0, c] + x1 * table[j1, c] + x2 * table[j2, c] + x3 * table[j3, c]
                 )
         for p in range(leftover, stop):
-            for c in range(len(sums)):
-                sums[c] += values[p] * table[indices[p], c]
-        for c in range(len(sums)):
+            x, j = values[at(p)], at(indices[at(p)])
+            for c in range(n_classes):
+                sums[c] += x * table[j, c]
+        for c in range(n_classes):
             scores[c, row] += sums[c]
+            sums[c] = 0
 
 # %% ../../nbs/source/core/products.ipynb #1324ab12
 Four = tuple[float, float, float, float]
@@ -99,7 +103,7 @@ def _score_columns(cells: Array, table: Floats, sums: Floats) -> None:
                 s0[i], s1[i] = _plus_dot(s0[i], x, t0), _plus_dot(s1[i], x, t1)
                 s2[i], s3[i] = _plus_dot(s2[i], x, t2), _plus_dot(s3[i], x, t3)
 
-# %% ../../nbs/source/core/products.ipynb #bae2e55a
+# %% ../../nbs/source/core/products.ipynb #c78e3cd0
 class Coefficients:
     """A (classes, columns) table to multiply rows by. No infinite entry may meet a 0."""
 
@@ -117,7 +121,10 @@ class Coefficients:
     def add_products(self, matrix: Matrix, scores: Floats) -> None:
         """Add each row's product with the table to `scores` (classes, rows)."""
         if isinstance(matrix, Sparse):
-            _score_sparse(matrix.values, matrix.indices, matrix.indptr, self._by_column, scores)
+            worth_compiling = len(scores) < 8 and len(matrix.values) > 2**16
+            few = (0,) * len(scores) if worth_compiling else ()
+            arrays = matrix.values, matrix.indices, matrix.indptr
+            _score_sparse(*arrays, self._by_column, scores, few)
         elif not matrix.values.flags.c_contiguous:
             sums = np.zeros((len(scores) + 3, scores.shape[1]))
             _score_columns(matrix.values, self._by_class, sums)

@@ -5,12 +5,16 @@
 # %% auto #0
 __all__ = ['class_numbers', 'labels_and_weights', 'count_batch']
 
-# %% ../../nbs/source/model/counting.ipynb #f2bf869a
+# %% ../../nbs/source/model/counting.ipynb #862128ca
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
+from ..core.blocks import Block, Sparse
 from ..core.kernels import Array, Codes, Floats, run_shards
+from ..core.moments import Moments
+from ..core.readers import Amounts, Reader
+from ..core.totals import Totals
 from ..data.labels import Batch
 from .factor import Factor
 from .tally import Tally
@@ -26,7 +30,22 @@ def labels_and_weights(batch: Batch, numbers: Codes, rows: slice) -> tuple[Codes
     labels = numbers.take(batch.codes[rows])
     return labels, np.ones(len(labels)) if batch.weights is None else batch.weights[rows]
 
-# %% ../../nbs/source/model/counting.ipynb #e80955c2
+# %% ../../nbs/source/model/counting.ipynb #c8e9f52d
+_ONLY_CHECKED = {(Reader, Moments), (Amounts, Totals)}
+
+
+def _count_block(block: Block, tally: Tally, labels: Codes, weights: Floats) -> None:
+    if (
+        len(labels) > 16 * max(tally.n_classes, 16)
+        and not isinstance(block, Sparse)
+        and (type(tally.reader), tally.likelihoods[0].statistic) in _ONLY_CHECKED
+    ):
+        block = block.floats()
+        if tally.statistic.learn_if_sound(block.values, labels, weights):
+            return
+    tally.learn(tally.reader.read(block), labels, weights)
+
+
 def count_batch(
     factors: Sequence[Factor], batch: Batch, classes: Array, shards: list[list[slice]]
 ) -> tuple[Floats, list[Tally]]:
@@ -40,8 +59,7 @@ def count_batch(
             labels, weights = labels_and_weights(batch, numbers, rows)
             class_weights += np.bincount(labels, weights, len(classes))
             for factor, tally in zip(factors, tallies, strict=True):
-                data = batch.table.apply(tally.reader.read, rows, factor.columns)
-                tally.learn(data, labels, weights)
+                batch.table.apply(_count_block, rows, factor.columns, tally, labels, weights)
         return class_weights, tallies
 
     (class_weights, tallies), *others = run_shards(count_shard, shards)
