@@ -1,4 +1,4 @@
-"""Training on simulated Parquet files: 0.7 GB, or with --large 5 GB, far past a worker's limit.
+"""Training on simulated Parquet files: 0.7 GB, or with --large 3.4 GB, past a worker's limit.
 
 The table has ten columns of floats, two of 0s and 1s, two of strings, and five classes. Each worker
 is a process on this machine with one thread, and is stopped if it passes its limit. Each job is
@@ -138,7 +138,7 @@ if __name__ == "__main__":
     query = """select count(*) n, avg(x9) mean, var_pop(x9) variance,
         count_if(town = 'town 70') town from read_parquet(?) group by y order by y"""
     with tempfile.TemporaryDirectory() as folder:
-        files = write_files(folder, 240 if arguments.large else 32)
+        files = write_files(folder, 160 if arguments.large else 32)
         expected = duckdb.execute(query, [files]).df()
         rows = [row for n_workers in (1, 2) for row in on_cluster(n_workers, files, expected)]
     report("cluster", pd.DataFrame(rows), arguments.save)

@@ -38,25 +38,26 @@ LEVELS = {
 }
 
 
-def simulate(path: str, size: str) -> None:
-    random, n = np.random.default_rng(0), 200_000
-    with open(path, "w", newline="") as file:
-        while file.tell() < int(size):
-            y = random.random(n) < 0.3
-            frame = pd.DataFrame(
-                {
-                    "age": random.integers(18, 70, n) + 5 * y,
-                    "income": random.normal(40_000 + 9000 * y, 12_000).round(2),
-                    "hours": random.poisson(38 + 3 * y),
-                    "balance": random.normal(300 * y, 900).round(2),
-                    "score": random.normal(0.5 * y).round(4),
-                }
-            )
-            for name, levels in LEVELS.items():
-                codes = (random.random(n) ** (1 + 0.3 * y) * len(levels)).astype(int)
-                frame[name] = pd.Categorical.from_codes(codes, levels)
-            frame["label"] = np.where(y, "left", "stayed")
-            frame.to_csv(file, index=False, header=file.tell() == 0, lineterminator="\n")
+def simulate(path: str, n_rows: str) -> None:
+    """A file of about 100 bytes a row."""
+    import duckdb
+
+    random, n = np.random.default_rng(0), int(n_rows)
+    y = random.random(n) < 0.3
+    frame = pd.DataFrame(
+        {
+            "age": random.integers(18, 70, n) + 5 * y,
+            "income": random.normal(40_000 + 9000 * y, 12_000).round(2),
+            "hours": random.poisson(38 + 3 * y),
+            "balance": random.normal(300 * y, 900).round(2),
+            "score": random.normal(0.5 * y).round(4),
+        }
+    )
+    for name, levels in LEVELS.items():
+        codes = (random.random(n) ** (1 + 0.3 * y) * len(levels)).astype(int)
+        frame[name] = pd.Categorical.from_codes(codes, levels)
+    frame["label"] = pd.Categorical.from_codes(y.astype(int), ["stayed", "left"])
+    duckdb.from_df(frame).write_csv(path)
 
 
 def simulate_wide(path: str) -> None:
@@ -109,7 +110,7 @@ def peer_train(path: str, model: str, form: str) -> None:
 
     frame, numbers, codes = peer_read(path) if form == "tuned" else peer_read_untold(path)
     y = frame["label"].cat.codes.to_numpy()
-    held = np.random.default_rng(0).random(len(y)) < min(0.2, 20_000 / len(y))
+    held = np.random.default_rng(1).random(len(y)) < min(0.2, 20_000 / len(y))
     gaussian = GaussianNB(var_smoothing=0).fit(numbers[~held], y[~held])
     categorical = CategoricalNB().fit(codes[~held], y[~held])
     beliefs = peer_beliefs(gaussian, categorical, numbers[held], codes[held])
@@ -167,13 +168,13 @@ def row(name: str, ours: tuple[float, float], peer: str = "", theirs=(np.nan, np
     }
 
 
-def rows(folder: Path, size: int):
+def rows(folder: Path, n_rows: int):
     program = Path(sys.executable).with_name("naive-bayes")
     small, large, wide = (folder / f"{name}.csv" for name in ("small", "large", "wide"))
     model, pickled = folder / "model.nbz", folder / "model.pickle"
     ours, theirs = folder / "ours.csv", folder / "theirs.csv"
-    measure(*peer("simulate", small, 1))  # Elsewhere: children inherit our peak memory.
-    measure(*peer("simulate", large, size))
+    measure(*peer("simulate", small, 800_000))  # Elsewhere: children inherit our peak memory.
+    measure(*peer("simulate", large, n_rows))
     measure(*peer("simulate_wide", wide))
 
     def jobs(path: Path) -> dict[str, list[object]]:
@@ -185,7 +186,7 @@ def rows(folder: Path, size: int):
             "update": [program, "update", model, path, "-o", folder / "updated.nbz"],
         }
 
-    for command in [jobs(wide)["train"], *jobs(small).values()]:  # Compile the kernels.
+    for command in [jobs(wide)["train"], *jobs(small).values()]:  # Compile, for a stream too.
         measure(*command)
     measured = {name: measure(*command) for name, command in jobs(large).items()}
     for name, form, command in [
@@ -207,5 +208,5 @@ if __name__ == "__main__":
 
     arguments = parser(__doc__).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        table = pd.DataFrame(rows(Path(scratch), 10**9 if arguments.large else 2 * 10**8))
+        table = pd.DataFrame(rows(Path(scratch), 10**7 if arguments.large else 2 * 10**6))
     report("command_line", table, arguments.save)
