@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['N_FOLDS', 'ENOUGH_HELD_OUT', 'WORTH_THREADS', 'Tuning', 'tune']
 
-# %% ../../nbs/source/auto/trust.ipynb #5c2b1790
+# %% ../../nbs/source/auto/trust.ipynb #34f592d1
 import math
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,11 +16,10 @@ import numpy as np
 
 from .progress import Progress
 from .ranking import best_columns
-from .search import Search, pair_counts
+from .search import Search, pair_counts, scored_rows
 from .smoothing import stackable
 from .tuning_rows import TuningRows
 from naive_bayes_nb.auto.weights import (
-    MAX_WEIGHED_ROWS,
     Leads,
     Weights,
     fit_weights,
@@ -77,7 +76,7 @@ def _blended(search: Search, trust: Floats, rows: TuningRows, columns: tuple[int
         lambda: evidence.weighted(evidence.counted, weights[None], offsets[None])[0],
     )
 
-# %% ../../nbs/source/auto/trust.ipynb #149bf418
+# %% ../../nbs/source/auto/trust.ipynb #bc009694
 N_FOLDS, ENOUGH_HELD_OUT = 3, 1500
 WORTH_THREADS = 2**14  # Cells times classes
 
@@ -102,7 +101,7 @@ def tune(rows: TuningRows, pairs: bool, progress: Progress, n_jobs: int | None) 
     chosen = [tuple(best_columns(some).tolist()) for some in counted]
     runs = {columns: stackable(rows.only(columns)) for columns in set(chosen)}
     narrow = [some.only(columns) for some, columns in zip(counted, chosen, strict=True)]
-    tested = [np.flatnonzero(out)[:MAX_WEIGHED_ROWS] for out in held]
+    tested = [np.flatnonzero(out)[: scored_rows(rows) // 2 + 1] for out in held]
     n_pairs = min(map(pair_counts, narrow)) if pairs else []
 
     def leads_in(fold: int) -> Leads:
