@@ -324,6 +324,14 @@ def test_released_files_answer_as_they_did_before_saving(released, name):
     assert_allclose(found, recorded[name], rtol=1e-9)
 
 
+@pytest.mark.parametrize("name", ["corrected_table", "corrected_words", "characters"])
+def test_version_2_files_keep_their_corrections_and_characters(name):
+    """All learned simulated rows; the table then gained a level and a class."""
+    recorded = json.loads((VERSIONS[1] / "more_answers.json").read_text("utf-8"))[name]
+    found = load(VERSIONS[1] / f"{name}.nbz").predict_proba(recorded["rows"])
+    assert_allclose(found, recorded["probabilities"], rtol=1e-9)
+
+
 def test_a_version_2_file_keeps_its_range_of_dates():
     # Days 1, 3, 5 and 7 of January, so the 3rd is as a height of 2 is above.
     found = load(VERSIONS[1] / "mixed.nbz").predict_proba(
