@@ -83,7 +83,7 @@ def _better_alone(spec: ColumnSpec, strings: pa.LargeStringArray, rows: Labelled
     before, after = (_loss_as(kind, strings, rows) for kind in (spec.likelihood, text))
     return text if after < (1 - SLIGHT_GAIN) * before - LUCK else None
 
-# %% ../../nbs/source/auto/characters.ipynb #9d8dd384
+# %% ../../nbs/source/auto/characters.ipynb #ad5f8e83
 N_STRETCHES = 12
 
 
@@ -98,7 +98,7 @@ def _counter_leaks(strings: pa.LargeStringArray, rows: Labelled) -> bool:
         return False
     places = pc.rank(counter, tiebreaker="min").to_numpy() - 1
     loss = loss_alone((places * N_STRETCHES // len(places)).astype(np.uint32), rows)
-    return loss < -(1 - SLIGHT_GAIN) * float(rows.log_prior[rows.labels].sum()) - LUCK
+    return loss < (1 - SLIGHT_GAIN) * rows.prior_loss - LUCK
 
 # %% ../../nbs/source/auto/characters.ipynb #3d8dc297
 CLEAR_GAIN = 0.05

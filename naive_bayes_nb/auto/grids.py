@@ -6,7 +6,7 @@
 __all__ = ['MIN_BINS', 'MAX_BINS', 'ROWS_PER_BIN', 'MAX_LEVELS', 'REACH', 'Gridded', 'fine_grids', 'given_grid', 'level_grid',
            'is_plain_number', 'column_grids', 'span_of']
 
-# %% ../../nbs/source/auto/grids.ipynb #99d9389f
+# %% ../../nbs/source/auto/grids.ipynb #12db7e9e
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,7 +18,7 @@ from .calendar import CYCLES
 from .recipes import FIRST, MISSING, OTHER, Scale
 from .tuned import Tuned
 from .tuned_slots import OwnBins
-from ..core.blocks import Block, Dense, by_column, checked
+from ..core.blocks import Block, Dense, by_column, screened
 from ..core.kernels import Array, Codes, Floats, kernel
 from ..core.levels import Levels
 from ..data.specs import ColumnSpec, Role
@@ -82,7 +82,7 @@ def _cut(values: Floats, order: Array, slots: Codes, bins: Floats) -> tuple[int,
         below, last_place = below + size**0.5, place
     return last + 1, n_values
 
-# %% ../../nbs/source/auto/grids.ipynb #f9f5cf15
+# %% ../../nbs/source/auto/grids.ipynb #e93537b7
 MIN_BINS, MAX_BINS, ROWS_PER_BIN, MAX_LEVELS = 32, 128, 8, 2**14
 REACH = 1.25
 
@@ -96,12 +96,10 @@ def _binned(name: Hashable, cuts: Floats, scale: Scale, distinct: int, **chosen:
 
 def fine_grids(block: Block, positions: Sequence[int], names: Names) -> list[Gridded]:
     """The block's columns, which stand at these `positions` among the `names`, on fine bins."""
-    columns, found = by_column(checked(block)), []
+    columns, found = by_column(screened(block)), []
     slots = np.full(columns.shape, MISSING, np.uint32)
     bins = np.zeros((len(columns), 3, np.clip(block.shape[0] // ROWS_PER_BIN, MIN_BINS, MAX_BINS)))
-    reach = (
-        REACH * block.shape[0] ** -0.2
-    )  # It narrows with the rows as Silverman's bandwidth does.
+    reach = REACH * block.shape[0] ** -0.2  # It narrows as Silverman's bandwidth does.
     for j, values, own_slots, own in zip(positions, columns, slots, bins, strict=True):
         n_bins, distinct = _cut(values, values.argsort(), own_slots, own)
         scale = Scale(sizes := own[1, :n_bins], own[2, :n_bins] / np.maximum(sizes, 1), None, reach)
@@ -140,7 +138,7 @@ def level_grid(block: Block, position: int, name: Hashable, declared: Categorica
     grid, sizes = Categorical([levels[k] for k in common]), tuple(float(counts[k]) for k in common)
     return Gridded.of(position, Tuned(name, grid, sizes, ()), slot_of[codes])
 
-# %% ../../nbs/source/auto/grids.ipynb #fe5ecd5b
+# %% ../../nbs/source/auto/grids.ipynb #6165e2bc
 def _named_bins(block: Block, spec: ColumnSpec) -> Binned | None:
     """The bins that a likelihood's options ask for."""
     likelihood = spec.likelihood if spec.named else None
@@ -173,11 +171,8 @@ def column_grids(block: Block, j: int, names: Names, spec: ColumnSpec) -> list[G
     grids = [Gridded.of(j, column.tuned(span=span_of(block)), column.slots)]
     for key, cycle in CYCLES.items() if is_date else ():
         if cycle.comes_round(values):
-            grids.append(
-                given_grid(
-                    Dense(cycle.phases(values)[:, None]), j, (names[j], key), cycle.bins, key
-                )
-            )
+            phases = Dense(cycle.phases(values)[:, None])
+            grids.append(given_grid(phases, j, (names[j], key), cycle.bins, key))
     return grids
 
 

@@ -136,7 +136,7 @@ def _repeating_together(columns: dict[int, Array], dates: Sequence[int]) -> Iter
             passed_over[members] = True
             yield Groups(key.astype(np.uint32), tuple(finest[k] for k in members))
 
-# %% ../../nbs/source/auto/groups.ipynb #4761ddb4
+# %% ../../nbs/source/auto/groups.ipynb #d56a3417
 SLIGHT_GAIN, CLEAR_GAIN, GREAT_GAIN = 0.02, 0.2, 0.7  # As shares of the prior's loss.
 
 
@@ -186,7 +186,7 @@ def find_groups(table: Table, specs: Sequence[ColumnSpec], labels: Array) -> Gro
     The `specs` must be decided, and `labels` are class numbers.
     """
     rows = Labelled(labels.astype(np.uint32), int(labels.max()) + 1)
-    prior_loss = -float(rows.log_prior[labels].sum(dtype=float))
+    prior_loss = rows.prior_loss
     best, best_gain = None, 0.0
     for groups, needed in _suggestions(table, specs):
         loss, first = loss_alone(groups.codes, rows), groups.columns[0]

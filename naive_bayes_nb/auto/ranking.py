@@ -39,7 +39,7 @@ def _add_gains(
             gain += (boxes[k, 0] ** 2 - boxes[k, 1]) / (np.float32(1) + boxes[k, 2])
         gains[pair] += gain
 
-# %% ../../nbs/source/auto/ranking.ipynb #edde16d8
+# %% ../../nbs/source/auto/ranking.ipynb #6eb4157f
 RANKING_BINS, RANKING_CELLS = 6, 2**14  # Residuals need fuller cells than counts do.
 MAX_COLUMNS, MAX_PAIRED_COLUMNS = 512, 48
 
@@ -53,9 +53,7 @@ def _most_promising(rows: TuningRows, pairs: Array, scores: Leads) -> Array:
     coarse, gains = rows.coarsened(RANKING_BINS), np.zeros(len(pairs))
     for c in range(len(beliefs) == 2, len(beliefs)):  # Two classes' residuals differ only in sign.
         sizes = np.abs(residuals[c])
-        open_rows = np.flatnonzero(
-            sizes >= sizes.mean() / 10
-        )  # The rest would add next to nothing.
+        open_rows = np.flatnonzero(sizes >= sizes.mean() / 10)  # The rest add next to nothing.
         own, variances = residuals[c, open_rows], (beliefs[c] * (1 - beliefs[c]))[open_rows]
         by_column = coarse.take(open_rows, axis=0).T.copy()
         _add_gains(by_column, by_column.max(axis=1, initial=0) + 1, pairs, own, variances, gains)

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['STACK_CELLS', 'slot_at', 'places_of', 'Stack', 'pair_stacks', 'Scored', 'Evidence']
 
-# %% ../../nbs/source/auto/stacks.ipynb #13b483da
+# %% ../../nbs/source/auto/stacks.ipynb #87e8b61b
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from .recipes import interaction
+from .recipes import SIDE, interaction
 from .tuning_rows import N_GROUP_FOLDS, Labelled, TuningRows
 from .weights import Leads
 from ..core.kernels import Array, Codes, Floats, kernel
@@ -63,14 +63,14 @@ class Stack(NamedTuple):
         whole = counts.sum(axis=1, keepdims=True)
         return self.recipe(np.concatenate([whole, whole - counts], axis=1), np.float32(0))
 
-# %% ../../nbs/source/auto/stacks.ipynb #02226190
+# %% ../../nbs/source/auto/stacks.ipynb #134b9520
 STACK_CELLS = 2**16  # So many stay in the processor's cache.
 
 
 def pair_stacks(rows: TuningRows, pairs: Array) -> Iterator[Stack]:
     """The tables of these (pairs, 2) columns. They read a row's coarse slots."""
     scales = rows.scales[: pairs.max() + 1]
-    side = max(min(scale.n_slots, len(scale.coarse_closeness)) for scale in scales)
+    side = min(max(scale.n_slots for scale in scales), SIDE)
     near = np.array([scale.coarse_closeness[:side, :side] for scale in scales], np.float32)
     step = STACK_CELLS // (rows.labelled.n_classes * side**2) + 1
     for some in np.split(pairs, range(step, len(pairs), step)):

@@ -14,7 +14,7 @@ from .trust import Tuning
 from .tuned import Tuned
 from .tuned_slots import packed
 
-# %% ../../nbs/source/auto/tuned_columns.ipynb #6391838d
+# %% ../../nbs/source/auto/tuned_columns.ipynb #43f4f771
 def _tuned(columns: Sequence[Gridded], k: int, partners: Sequence[int], tuning: Tuning) -> Tuned:
     """Column `k`, with its pairs. The search lists a pair's lower number first."""
     weight, bell_weight = (tuning.weights.get((kind, (k,)), 0.0) for kind in ("smoothed", "bell"))
@@ -24,16 +24,14 @@ def _tuned(columns: Sequence[Gridded], k: int, partners: Sequence[int], tuning: 
         pairs.append((columns[other].name, tuning.weights["pair", pair]))
         table = tuning.corrections.get(pair)
         corrections.append(table if table is None or k < other else table.swapaxes(1, 2))
-    bandwidth, strength = tuning.smoothing[k]
+    (bandwidth, strength), share = tuning.smoothing[k], weight + bell_weight
     return columns[k].tuned(
         bandwidth=bandwidth,
         strength=strength,
         weight=weight,
         bell_weight=bell_weight,
         pairs=tuple(pairs),
-        offsets=tuple(((weight + bell_weight) * tuning.offsets).tolist())
-        if weight + bell_weight
-        else (),
+        offsets=tuple((share * tuning.offsets).tolist()) if share else (),
         corrections=packed(corrections, len(tuning.offsets)) if tuning.corrections else (),
     )
 

@@ -19,7 +19,7 @@ from .weights import Leads
 from ..core.blocks import Index
 from ..core.kernels import Array, Codes, kernel
 
-# %% ../../nbs/source/auto/tuning_rows.ipynb #7f24dea4
+# %% ../../nbs/source/auto/tuning_rows.ipynb #b628df24
 N_GROUP_FOLDS, OUTSIZED = 8, 3
 
 
@@ -55,6 +55,11 @@ class Labelled:
         """The log prior, with shape (classes, 1). A class with no rows counts half a row."""
         sizes = np.maximum(np.bincount(self.labels, minlength=self.n_classes), 0.5)
         return np.log(sizes / len(self.labels)).astype(np.float32)[:, None]
+
+    @property
+    def prior_loss(self) -> float:
+        """The total log loss of predicting the prior for every row."""
+        return -float(self.log_prior[self.labels].sum(dtype=float))
 
     @cached_property
     def redundancy(self) -> float:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Drawn', 'draw']
 
-# %% ../../nbs/source/cluster/sampling.ipynb #0b7183fc
+# %% ../../nbs/source/cluster/sampling.ipynb #c70866b6
 import operator
 from collections import Counter
 from collections.abc import Hashable
@@ -21,18 +21,22 @@ from scipy import sparse
 from .partitions import each_partition
 from .training import Partitions
 from ..core.blocks import Dense
-from ..data.labels import read_batch
+from ..data.labels import Batch, read_batch
 from ..data.tables import Schema, Table, match_table
 
-# %% ../../nbs/source/cluster/sampling.ipynb #1757d7c7
+# %% ../../nbs/source/cluster/sampling.ipynb #2d783d87
+def _labels_only(rows: Any, y: Any, weight: Any) -> Batch:
+    return read_batch(Table(Dense(np.empty((rows.shape[0], 0))), ()), y, weight)
+
+
 def _count(_: int, rows: Any, y: Any, weight: Any) -> tuple[int, Counter[Hashable]]:
-    batch = read_batch(Table(Dense(np.empty((rows.shape[0], 0))), ()), y, weight)
+    batch = _labels_only(rows, y, weight)
     return rows.shape[0], Counter(dict(zip(batch.labels, np.bincount(batch.codes), strict=True)))
 
 
 def _draw(chances: dict[Hashable, float], number: int, rows: Any, *columns: Any) -> list[Any]:
     """In a list, the positions of the rows drawn, those rows, and their cells of the `columns`."""
-    batch = read_batch(Table(Dense(np.empty((rows.shape[0], 0))), ()), *columns[:2])
+    batch = _labels_only(rows, *columns[:2])
     own = np.array([chances[label] for label in batch.labels])[batch.codes]
     drawn = np.flatnonzero(np.random.default_rng([number, 1]).random(len(own)) < own)
     drawn = drawn if batch.table.kept is None else batch.table.kept[drawn]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MIXED', 'mixed', 'as_text', 'tidy', 'tidy_columns', 'Rows', 'ahead']
 
-# %% ../../nbs/source/data/rows.ipynb #721ea6c6
+# %% ../../nbs/source/data/rows.ipynb #0660e5e0
 import json
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,9 +16,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..core.cells import string_bytes
 from ..core.kernels import Array, kernel
 from .conventions import Spellings
-from .spellings import string_bytes
 from .tables import Table, read_table
 
 # %% ../../nbs/source/data/rows.ipynb #00e4f0e4

@@ -4,10 +4,9 @@
 
 # %% auto #0
 __all__ = ['POINT', 'COMMA', 'ISO', 'UNREADABLE', 'MARKS', 'ISO_DATE', 'CALENDAR', 'PLACEHOLDERS', 'PLAIN_NUMBER', 'spells_dates',
-           'string_bytes', 'has_character', 'cells_with', 'seconds', 'without_placeholders', 'cast', 'read_cells',
-           'date_formats']
+           'has_character', 'cells_with', 'seconds', 'without_placeholders', 'cast', 'read_cells', 'date_formats']
 
-# %% ../../nbs/source/data/spellings.ipynb #f13a9ced
+# %% ../../nbs/source/data/spellings.ipynb #7aefeb32
 import re
 
 import numpy as np
@@ -16,9 +15,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.tseries.api import guess_datetime_format
 
+from ..core.cells import string_bytes
 from ..core.kernels import Array, Floats
 
-# %% ../../nbs/source/data/spellings.ipynb #27e9b131
+# %% ../../nbs/source/data/spellings.ipynb #659678ec
 POINT, COMMA, ISO = "1,234.5", "1.234,5", "ISO8601"
 UNREADABLE = np.inf
 
@@ -30,14 +30,6 @@ MARKS += ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"]  #
 def spells_dates(spelling: str) -> bool:
     """Whether a spelling is one of dates, not of numbers."""
     return spelling not in (POINT, COMMA)
-
-
-def string_bytes(cells: pa.Array) -> tuple[Array, Array]:
-    """The bytes of a column of strings, and where each string starts and the last one stops."""
-    _, offsets, text = cells.buffers()
-    kind = np.int32 if cells.type == pa.string() else np.int64
-    ends = np.frombuffer(offsets, kind)[cells.offset :] if len(cells) else np.zeros(1, kind)
-    return np.frombuffer(text or b"\0", np.uint8), ends[: len(cells) + 1]
 
 
 def has_character(cells: pa.Array, character: str) -> bool:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['defuse', 'csv_lines']
 
-# %% ../../nbs/source/export/csv.ipynb #c88505c1
+# %% ../../nbs/source/export/csv.ipynb #def5e195
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..core.cells import string_bytes
 from ..data.rows import as_text
-from ..data.spellings import string_bytes
 
 # %% ../../nbs/source/export/csv.ipynb #86941ffe
 _SUSPECT = np.isin(np.arange(256), [*range(33), *b"=+-@"])

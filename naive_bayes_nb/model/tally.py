@@ -18,7 +18,7 @@ from ..core.likelihood import Likelihood
 from ..core.readers import Reader, State
 from ..core.statistic import Statistic
 
-# %% ../../nbs/source/model/tally.ipynb #4c82f477
+# %% ../../nbs/source/model/tally.ipynb #90d79cee
 class Tally:
     """What has been counted in some columns that have the same kind of statistic."""
 
@@ -40,9 +40,9 @@ class Tally:
         spare = self._statistic.shape[1] > self.reader.size
         return self._statistic.take(slice(self.reader.size)) if spare else self._statistic
 
-    def blank(self, n_classes: int | None = None) -> "Tally":
+    def blank(self) -> "Tally":
         """A tally of no rows, for the same columns."""
-        return Tally(self.likelihoods, self.n_classes if n_classes is None else n_classes)
+        return Tally(self.likelihoods, self.n_classes)
 
     def _make_room(self) -> None:
         if self.reader.size > (width := self._statistic.shape[1]):

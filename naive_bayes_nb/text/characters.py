@@ -6,7 +6,7 @@
 __all__ = ['GAP', 'LETTER', 'UNSPACED', 'SYMBOL', 'FLAG', 'MARK', 'JOINER', 'Bytes', 'Offsets', 'Points', 'MOST_MARKS',
            'IOTA_SUBSCRIPT', 'IOTA', 'Characters', 'characters', 'decode', 'utf8', 'normalise']
 
-# %% ../../nbs/source/text/characters.ipynb #3f95420f
+# %% ../../nbs/source/text/characters.ipynb #f4e55fca
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
@@ -15,6 +15,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..core.cells import string_bytes
 from ..core.kernels import kernel
 
 # %% ../../nbs/source/text/characters.ipynb #de41b6a2
@@ -114,7 +115,7 @@ def _compose(
         n += 1
     return n
 
-# %% ../../nbs/source/text/characters.ipynb #1e14650e
+# %% ../../nbs/source/text/characters.ipynb #aed12a25
 @kernel
 def _lower(data: Bytes, text: Bytes) -> bool:
     """Copy `data` with small letters for ASCII's capitals, and say whether it is all ASCII."""
@@ -161,9 +162,7 @@ def utf8(documents: pa.LargeStringArray) -> tuple[Bytes, Offsets]:
     if documents.null_count:
         documents = documents.fill_null("")
     documents.validate(full=True)  # The kernels trust the bytes to be UTF-8.
-    _, offsets, data = documents.buffers()
-    offsets = np.frombuffer(offsets, np.int64, len(documents) + 1, 8 * documents.offset)
-    return np.frombuffer(data or b"", np.uint8), offsets
+    return string_bytes(documents)
 
 
 def normalise(documents: pa.LargeStringArray) -> tuple[Bytes, Offsets]:
